@@ -1,0 +1,1 @@
+"""Find text in photos, in bulk, on a GPU or a CPU."""

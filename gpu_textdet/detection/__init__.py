@@ -1,0 +1,1 @@
+"""The stages that lead from pixels to lines and words."""

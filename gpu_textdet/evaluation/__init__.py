@@ -1,0 +1,1 @@
+"""Labelled sets, scoring rules and timing."""

@@ -1,0 +1,1 @@
+"""The learned modules and their safetensors files."""

@@ -1,0 +1,1 @@
+"""Synthetic scenes, sample mining and fitting."""
