@@ -1,0 +1,43 @@
+"""The choice between an op's tensor form, which defines its result, and its compiled CPU kernel."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numba
+from torch import Tensor
+
+_tensor_forms = ContextVar("tensor_forms", default=False)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use and cache on disk. Kernels release the GIL, so threads share the cores."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def use_kernel(tensor: Tensor) -> bool:
+    return tensor.device.type == "cpu" and not _tensor_forms.get()
+
+
+@contextmanager
+def tensor_forms(enabled: bool = True) -> Iterator[None]:
+    """Within this block, and in this thread, the CPU runs the same tensor code as a GPU."""
+    token = _tensor_forms.set(enabled)
+    try:
+        yield
+    finally:
+        _tensor_forms.reset(token)
+
+
+def check_tensor(tensor: Tensor, dtype: object, layout: str) -> None:
+    """Refuse what a kernel would misread. `layout` is like "B, 3, H, W": its numbers must match."""
+    sides = layout.split(", ")
+    if not isinstance(tensor, Tensor):
+        raise TypeError(f"expected a {dtype} tensor of shape ({layout}), got {type(tensor).__name__}")
+    fits = tensor.ndim == len(sides) and all(
+        not side.isdigit() or int(side) == size for side, size in zip(sides, tensor.shape, strict=True)
+    )
+    if tensor.dtype != dtype or not fits:
+        found = f"{tensor.dtype} of shape {tuple(tensor.shape)}"
+        raise ValueError(f"expected a {dtype} tensor of shape ({layout}), got {found}")
