@@ -11,9 +11,10 @@ from gpu_textdet.training.synthetic.dice import Dice
 def photograph(dice: Dice, scene: Image.Image, trace: Image.Image) -> tuple[Image.Image, Image.Image]:
     """The photo of a scene, and its `trace` (how much text changed each pixel) dimmed and blurred alike."""
     size = scene.size
-    stack = Image.merge("RGBA", (*scene.split(), trace))
+    # RGBX, because Pillow would treat the trace in RGBA as opacity.
+    stack = Image.merge("RGBX", (*scene.split(), trace))
     if dice.chance(0.8):
-        stack = ImageChops.multiply(stack, Image.merge("RGBA", [_illumination(dice, size)] * 4))
+        stack = ImageChops.multiply(stack, Image.merge("RGBX", [_illumination(dice, size)] * 4))
     if dice.chance(0.2):
         # Glare veils the picture in white and so takes contrast from the text.
         veil = Image.fromarray(dice.clouds(size, max(size) / 4).clip(0, 2) ** 2 * 50).convert("L")
@@ -22,7 +23,7 @@ def photograph(dice: Dice, scene: Image.Image, trace: Image.Image) -> tuple[Imag
         stack = stack.filter(ImageFilter.BoxBlur(dice.sample([0.3, dice.uniform(1, 2.5)], 2)))
     elif dice.chance(0.5):
         stack = stack.filter(ImageFilter.BoxBlur(dice.log_uniform(0.15, 1.5)))
-    scene, trace = stack.convert("RGB"), stack.getchannel("A")
+    scene, trace = stack.convert("RGB"), stack.getchannel("X")
     if dice.chance(0.25):
         scene = Image.blend(
             scene.filter(ImageFilter.BoxBlur(dice.uniform(1, 2))), scene, dice.uniform(1.3, 2.2)

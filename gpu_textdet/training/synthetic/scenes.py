@@ -1,6 +1,7 @@
 """Composing scenes: where signs go, and which of their words can still be read in the end."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import accumulate
 from pathlib import Path
 
@@ -22,8 +23,8 @@ Box = tuple[int, int, int, int]
 _SMALLEST_EM, _LARGEST_EM = 12, 280
 """Pixels an em; capitals are about 0.7 of it."""
 _LEGIBLE_HEIGHT = 6.5
-_LEGIBLE_CONTRAST = 16
-"""Grey levels by which a character must change the picture."""
+_LEGIBLE_CONTRAST = 18
+"""Levels by which a character must change some colour channel."""
 
 
 class SceneMaker:
@@ -119,7 +120,7 @@ def _text_sizes(dice: Dice, page: bool) -> list[float]:
     if dice.chance(0.1):
         return [dice.log_uniform(110, _LARGEST_EM) for _ in range(dice.randint(1, 2))]
     sizes = [
-        dice.log_uniform(_SMALLEST_EM + 1, dice.choice((60, 60, 160))) for _ in range(dice.randint(4, 9))
+        dice.log_uniform(_SMALLEST_EM + 1, dice.choice((70, 160))) for _ in range(dice.randint(4, 9))
     ]
     return sorted(sizes, reverse=True)
 
@@ -182,7 +183,7 @@ def _paint(
     characters = project(view, corners(np.concatenate([word.boxes for line in sign.lines for word in line])))
     painting.paint_lettering(dice, ground, ImageChops.lighter(letters, ornaments), characters, em, plain)
     picture.paste(ground, (left, top))
-    trace.paste(ImageChops.difference(ground, bare).convert("L"), (left, top))
+    trace.paste(reduce(ImageChops.lighter, ImageChops.difference(ground, bare).split()), (left, top))
 
 
 def _label(line: FlatLine, view: np.ndarray, visible: np.ndarray) -> SceneLine:

@@ -23,7 +23,7 @@ def make_sign(dice: Dice, lines: list[FlatLine], em: int, on_panel: bool) -> Sig
     """Surround stacked lines, whose text has about `em` pixels an em, with margins and ornaments."""
     words = [word for line in lines for word in line]
     width, height = enclose(words)[2:].tolist()
-    margin = 3 + int(em * (dice.log_uniform(0.25, 1.1) if on_panel else 0.18))
+    margin = 3 + int(em * (dice.log_uniform(0.22, 0.9) if on_panel else 0.18))
     before, after, below = (int(em * dice.uniform(1, 2)) * dice.chance(odds) for odds in (0.17, 0.12, 0.13))
     size = before + width + after + 2 * margin, height + below + 2 * margin
     letters, ornaments, panel = (Image.new("L", size) for _ in range(3))

@@ -43,7 +43,7 @@ def random_style(dice: Dice, font: Path | None, size: int, plain: bool) -> Style
     cases: list[Case] = [str.upper, str.capitalize, str.lower]
     case = dice.choices(cases, [1, 2, 6] if plain else [4, 3.5, 2.5])[0]
     if plain:
-        return Style(font, size, case, word_gap=dice.uniform(0.04, 0.2))
+        return Style(font, size, case, word_gap=dice.uniform(0.02, 0.16))
     spaced = dice.chance(0.25 if case is str.upper else 0.04)
     style = Style(
         font,
@@ -51,7 +51,7 @@ def random_style(dice: Dice, font: Path | None, size: int, plain: bool) -> Style
         case,
         bold=dice.choice((0.012, 0.025)) if dice.chance(0.2) else 0,
         tracking=dice.uniform(0.1, 0.55) if spaced else dice.triangular(-0.08, 0.08, 0),
-        word_gap=dice.log_uniform(0.02, 0.4),
+        word_gap=dice.log_uniform(0.03, 0.45),
         stencil=dice.chance(0.025),
     )
     return replace(style, dotted=True, tracking=0.08) if size >= 30 and dice.chance(0.05) else style
@@ -108,7 +108,7 @@ def _set_word(text: str, style: Style) -> FlatWord:
 def _space_words(words: FlatLine, style: Style) -> None:
     """Lay words from x = 0, with gaps clearly wider than any between their letters."""
     gaps = [0, *(b[0] - a[2] for word in words for a, b in pairwise(word.boxes.tolist()))]
-    least = max(1.6 * statistics.median(gaps) + 0.12 * style.size, max(gaps) + 0.08 * style.size)
+    least = max(1.6 * statistics.median(gaps) + 0.14 * style.size, 1.2 * max(gaps) + 0.09 * style.size)
     gap, pen = round(least + style.word_gap * style.size), 0
     for word in words:
         word.boxes[:, ::2] += pen - word.boxes[:, 0].min()
