@@ -17,6 +17,8 @@ _USUAL_FOLDERS = (
     *("~/.local/share/fonts", "/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "$WINDIR/Fonts"),
 )
 _NOT_TEXT = re.compile(r"symbol|dingbat|[wb]dings|ingding|d050000|icon|awesome|math|emoji|keyboard|initials")
+_CLASSIC = re.compile(r"helvetica|arial|times|gill|nimbus(sans|roman)|heros|termes|(liberation|free)s")
+"""Helvetica, Times, Gill Sans and their clones, in which most real signs are set."""
 _UNMAPPED = "\uffff"
 _PROBE_SIZE = 32
 
@@ -42,7 +44,8 @@ def font_weights(fonts: Sequence[Path | None]) -> list[float]:
     families = [str(_load(font, _PROBE_SIZE).getname()[0]).split(" ")[0] for font in fonts]
     appeals = [_appeal(font) for font in fonts]
     sizes = Counter(families)
-    return [appeal / sizes[family] ** 0.7 for family, appeal in zip(families, appeals, strict=True)]
+    # A family earns a share for each of its first few faces: lone faces tend to be novelties.
+    return [appeal * min(1, 6 / sizes[family]) for family, appeal in zip(families, appeals, strict=True)]
 
 
 def has_lower_case(font: Path | None) -> bool:
@@ -99,7 +102,11 @@ def _draws_latin(font: Path) -> bool:
         suspects = (c for c in string.ascii_letters + string.digits if face.getlength(c) == width)
         if any(_draw(font, _PROBE_SIZE, c, 0) in (None, missing) for c in suspects):
             return False
-        return _likeness(font) > 0.3
+        # Some novelty faces draw lower case in place of capitals.
+        has_capitals = (
+            glyph(font, _PROBE_SIZE, "E").ink.height > 0.88 * glyph(font, _PROBE_SIZE, "L").ink.height
+        )
+        return has_capitals and _likeness(font) > 0.3
     except OSError:
         return False
 
@@ -112,10 +119,11 @@ def _likeness(font: Path | None) -> float:
 @lru_cache(maxsize=4096)
 def _thumbnails(font: Path | None) -> np.ndarray:
     inks = (glyph(font, _PROBE_SIZE, character).ink for character in "CLPU37")
-    return np.concatenate([np.ravel(ink.resize((6, 6), Image.Resampling.BILINEAR)) for ink in inks])
+    return np.ravel([np.asarray(ink.resize((6, 6), Image.Resampling.BILINEAR)) for ink in inks])
 
 
 def _appeal(font: Path | None) -> float:
     darkness = float(_thumbnails(font).mean()) / 255
     slanted = re.search("italic|oblique", str(_load(font, _PROBE_SIZE).getname()[1]).lower())
-    return min(darkness / 0.42, 1.1) ** 2.5 * max(_likeness(font), 0.3) * (0.3 if slanted else 1)
+    popularity = (0.3 if slanted else 1) * (5 if font and _CLASSIC.search(font.name.lower()) else 1)
+    return min(darkness / 0.42, 1.1) ** 2 * max(_likeness(font), 0.3) * popularity

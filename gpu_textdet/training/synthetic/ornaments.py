@@ -16,11 +16,16 @@ _FIGURE = (
 
 
 def draw_pictogram(dice: Dice, draw: ImageDraw.ImageDraw, x: float, y: float, radius: float) -> None:
-    """An arrow, bullet, star, house, figure or logo around (x, y), sometimes cut out of a badge."""
+    """An arrow, bullet, star, house, figure or logo around (x, y), sometimes on a badge."""
     fill = 255
     if dice.chance(0.3):
         draw.rounded_rectangle(_square(x, y, radius), radius * dice.choice((0, 0.3, 0.9)), fill)
         fill, radius = 0, 0.7 * radius
+    elif radius > 8 and dice.chance(0.2):
+        reach, width = 0.68 * radius, int(radius / 6)
+        draw.ellipse(_square(x, y, radius), outline=fill, width=width)
+        draw.line(_square(x, y, reach), fill, width)
+        radius *= 0.6
     kind = dice.choice(("arrow", "arrow", "bullet", "star", "polygon", "logo", "logo", "house", "figure"))
     if kind == "bullet":
         draw.ellipse(_square(x, y, radius * dice.uniform(0.25, 0.8) * bool(fill) + 0.3), fill)

@@ -14,7 +14,7 @@ _ONSETS = (*"bcdfghjklmnprstvwyz", "", "st", "ch", "th", "br", "pl", "qu", "gr",
 _VOWELS = (*"aaeeiioouy", "ea", "oo", "ou")
 _CODAS = (*"nrstlmdxg", "", "", "", "", "ng", "ll", "ck", "ff")
 # A hash is a digit, a caret a capital and a star a word.
-_PATTERNS = """# # ## ## ### ### #### 19## 20## ^ ^ ^# ##^ ^^## #.## £#.## $## $#.## ##% ##p #:## ##:## #am
+_PATTERNS = """# # ## ## ### ### #### 19## 20## ^ ^ ^# ##^ ^^## #.## $#.## $## $#.## ##% ##p #:## ##:## #am
 0#### ###-#### (0###) ##/##/## ^^-### #^^ ###g ##ml No.# #-## ^.^. ^^^ www.*.com *.co.uk *@*.org *-* *'s"""
 _PUNCTUATION = ("{}.", "{}.", "{},", "{},", "{}:", "{}!", "{}?", "({})", '"{}"', "{};")
 

@@ -1,7 +1,6 @@
 """Composing scenes: where signs go, and which of their words can still be read in the end."""
 
 from collections.abc import Sequence
-from functools import reduce
 from itertools import accumulate
 from pathlib import Path
 
@@ -24,7 +23,9 @@ _SMALLEST_EM, _LARGEST_EM = 12, 280
 """Pixels an em; capitals are about 0.7 of it."""
 _LEGIBLE_HEIGHT = 6.5
 _LEGIBLE_CONTRAST = 18
-"""Levels by which a character must change some colour channel."""
+"""Levels by which a character must change the picture."""
+_CHANGE_WEIGHTS = (0.38, 0.46, 0.2, 0)
+"""What a change of red, green and blue counts for: flatter than luma, so that hue alone can be legible."""
 
 
 class SceneMaker:
@@ -95,7 +96,7 @@ class SceneMaker:
         width = (room[2] - room[0]) / scale * dice.uniform(0.65, 0.95) - 0.4 * size
         count = dice.randint(2, 9) if page else dice.choice((1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6))
         count = min(count, max(1, int((room[3] - room[1]) / em / 1.6)))
-        most_words = dice.randint(2, 9) if page else dice.choice((1, 2, 2, 3, 4, 5))
+        most_words = dice.randint(3, 10) if page else dice.choice((1, 2, 2, 3, 4, 5))
         style = random_style(dice, self._font(dice), size, page)
         lines, sizes = [], []
         for index in range(count):
@@ -116,12 +117,10 @@ class SceneMaker:
 def _text_sizes(dice: Dice, page: bool) -> list[float]:
     """Pixels an em for each sign, largest first, while there is still room."""
     if page:
-        return [dice.log_uniform(14, 40), *(dice.log_uniform(_SMALLEST_EM, 19) for _ in range(5))]
+        return [dice.log_uniform(14, 40), *(dice.log_uniform(_SMALLEST_EM, 19) for _ in range(7))]
     if dice.chance(0.1):
         return [dice.log_uniform(110, _LARGEST_EM) for _ in range(dice.randint(1, 2))]
-    sizes = [
-        dice.log_uniform(_SMALLEST_EM + 1, dice.choice((70, 160))) for _ in range(dice.randint(4, 9))
-    ]
+    sizes = [dice.log_uniform(_SMALLEST_EM + 1, dice.choice((70, 160))) for _ in range(dice.randint(4, 9))]
     return sorted(sizes, reverse=True)
 
 
@@ -183,7 +182,7 @@ def _paint(
     characters = project(view, corners(np.concatenate([word.boxes for line in sign.lines for word in line])))
     painting.paint_lettering(dice, ground, ImageChops.lighter(letters, ornaments), characters, em, plain)
     picture.paste(ground, (left, top))
-    trace.paste(reduce(ImageChops.lighter, ImageChops.difference(ground, bare).split()), (left, top))
+    trace.paste(ImageChops.difference(ground, bare).convert("L", _CHANGE_WEIGHTS), (left, top))
 
 
 def _label(line: FlatLine, view: np.ndarray, visible: np.ndarray) -> SceneLine:

@@ -67,7 +67,7 @@ def set_line(dice: Dice, phrases: Phrases, style: Style, width: float, most_word
         room = width - (enclose(words)[2] + 0.3 * style.size if words else 0)
         fitting = int(room / style.size / (0.55 + style.tracking))
         if len(text) <= fitting or (not words and attempt >= 2):
-            start = text.lstrip('("£$') if len(text) > fitting else text
+            start = text.lstrip('("$') if len(text) > fitting else text
             words.append(_set_word((start or text)[: max(fitting, 1)], style))
             _space_words(words, style)
         if len(words) == most_words:
