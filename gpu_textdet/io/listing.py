@@ -30,10 +30,10 @@ def list_pictures(inputs: Sequence[str]) -> Iterator[str]:
 
 def pictures_under(folder: Path) -> Iterator[Path]:
     """The pictures under a folder. One that may not be listed comes too, to be reported like a bad file."""
-    return (path for path in walk_files(folder) if _is_picture(path) or _is_folder(path))
+    return (path for path in walk_files(folder) if is_picture(path) or _is_folder(path))
 
 
-def _is_picture(path: Path) -> bool:
+def is_picture(path: Path) -> bool:
     return bool(_PICTURE_SUFFIX.fullmatch(path.suffix)) and not path.name.endswith(DRAWING_SUFFIX)
 
 
@@ -91,7 +91,7 @@ def _matching(pattern: str) -> Iterator[str]:
     seen: set[str] = set()  # `**` matches both a folder and its files, and follows links
     for match in _in_natural_order(matches):
         path = Path(match)
-        for picture in _named(match) if _is_picture(path) or _is_folder(path) else ():
+        for picture in _named(match) if is_picture(path) or _is_folder(path) else ():
             if (real := os.path.realpath(picture)) not in seen:
                 seen.add(real)
                 yield picture

@@ -1,0 +1,87 @@
+"""What every command says on standard error: notes, errors and progress."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import ParamSpec
+
+import typer
+
+from gpu_textdet.errors import InputError
+from gpu_textdet.results import Page
+
+Arguments = ParamSpec("Arguments")
+BAD_FILES_STATUS = 1
+BAD_ARGUMENTS_STATUS = 2
+CLOSED_PIPE_STATUS = 141
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def with_plain_errors(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Make a user's mistake end the command with one line, and a closed pipe with none."""
+
+    @functools.wraps(command)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        try:
+            command(*args, **kwargs)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
+            raise typer.Exit(CLOSED_PIPE_STATUS) from None
+        except (InputError, OSError) as error:
+            say(f"error: {_describe(error)}")
+            raise typer.Exit(BAD_ARGUMENTS_STATUS) from None
+
+    return run
+
+
+@contextmanager
+def progress_bar(count: Callable[[], int | None], shown: bool = True) -> Iterator[Callable[[], None]]:
+    """Gives the call that marks a picture done. Only a terminal gets a bar, and only then is `count` run."""
+    if not (shown and sys.stderr.isatty()):
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as progress:
+        yield functools.partial(progress.advance, progress.add_task("Finding text", total=count()))
+
+
+class Tally:
+    """Counts pages as they pass, and names each picture that could not be read."""
+
+    def __init__(self) -> None:
+        self.pictures = self.words = self.failures = 0
+
+    def count(self, pages: Iterable[Page]) -> Iterator[Page]:
+        for page in pages:
+            self.pictures += 1
+            self.words += len(page.words)
+            if page.error is not None:
+                self.failures += 1
+                say(f"{page.path}: {page.error}")
+            yield page
+
+    def finish(self) -> None:
+        """Give the count, and fail if any picture did."""
+        summary = f"{_some(self.words, 'word')} in {_some(self.pictures, 'picture')}"
+        say(f"{summary}; {self.failures} could not be read" if self.failures else summary)
+        if self.failures:
+            raise typer.Exit(BAD_FILES_STATUS)
+
+
+def _describe(error: Exception) -> str:
+    return (
+        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+    )
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

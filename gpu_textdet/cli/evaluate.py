@@ -1,0 +1,89 @@
+"""`gpu-textdet eval`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gpu_textdet.cli import options
+from gpu_textdet.cli.console import Tally, progress_bar
+from gpu_textdet.errors import InputError
+
+if TYPE_CHECKING:
+    from gpu_textdet.evaluation.rules import Score
+
+_RULE_TITLES = {
+    "icdar2013": "ICDAR 2013",
+    "icdar2003": "ICDAR 2003",
+    "iou": "IoU",
+    "end_to_end": "End to end",
+    "words_read": "Words read",
+}
+
+
+def evaluate(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Photos, with ICDAR or TD500 labels.")],
+    labels: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the labels are, if not beside the photos.")
+    ] = None,
+    results: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.jsonl", help="Score this file instead of running the detector."),
+    ] = None,
+    labels_as_shown: Annotated[
+        bool, typer.Option("--labels-as-shown", help="The labels were made after EXIF rotation, not before.")
+    ] = False,
+    draw: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Save each photo here: hits green, misses red, false alarms orange."
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    method: options.Method = options.DEFAULT_METHOD,
+    device: options.Device = options.AUTOMATIC_DEVICE,
+    batch_size: options.BatchSize = None,
+    weights: options.Weights = None,
+    min_text_height: options.MinTextHeight = None,
+    tensor_forms: options.TensorForms = False,
+) -> None:
+    """Score the detector, or a results file, against labelled photos."""
+    from gpu_textdet.evaluation.labels import read_labelled
+    from gpu_textdet.evaluation.mistakes import draw_mistakes
+    from gpu_textdet.evaluation.pages import detect_pages, read_pages
+    from gpu_textdet.evaluation.rules import compare_pages, is_tilted, score_comparisons
+    from gpu_textdet.io.drawing import DrawingFolder
+
+    if results and (method != options.DEFAULT_METHOD or weights or min_text_height is not None):
+        raise InputError(
+            "--results runs no detector, so it takes no --method, --weights or --min-text-height"
+        )
+    photos, as_stored, tally = read_labelled(folder, labels), not labels_as_shown, Tally()
+    drawings = DrawingFolder(draw) if draw else None
+    if results:
+        pages = list(tally.count(read_pages(results, photos, as_stored)))
+    else:
+        detector = options.make_detector(method, device, batch_size, weights, min_text_height, tensor_forms)
+        pages = []
+        with progress_bar(lambda: len(photos)) as advance:
+            for page in tally.count(detect_pages(detector.stream, photos, as_stored)):
+                pages.append(page)
+                advance()
+    comparisons = compare_pages(photos, pages)
+    scores = score_comparisons(comparisons)
+    print(json.dumps({rule: asdict(score) for rule, score in scores.items()}) if as_json else _table(scores))
+    if drawings:
+        rule = "iou" if is_tilted(photos) else "icdar2013"
+        for photo, page, comparison in zip(photos, pages, comparisons, strict=True):
+            if page.error is None:
+                drawings.save(draw_mistakes(photo, comparison, rule, as_stored=as_stored), photo.path)
+    tally.finish()
+
+
+def _table(scores: "dict[str, Score]") -> str:
+    rows = (
+        f"{_RULE_TITLES[rule]:<10}{s.recall:8.2f}{s.precision:11.2f}{s.f:8.2f}" for rule, s in scores.items()
+    )
+    return "\n".join([f"{'Rule':<10}{'Recall':>8}{'Precision':>11}{'F':>8}", *rows])
