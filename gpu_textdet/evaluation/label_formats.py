@@ -12,7 +12,8 @@ from gpu_textdet.evaluation.text_rows import numbered_rows, parse_rows
 from gpu_textdet.results import Quad, as_quad
 
 ILLEGIBLE = "###"
-_NUMBER = r'"?([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)"?'
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?"
+_FIELD = f'({_NUMBER}|"{_NUMBER}")'
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,14 @@ def read_icdar_xml(path: Path) -> Iterator[tuple[str, tuple[Region, ...]]]:
 def _split_row(row: str, count: int) -> tuple[list[float], str] | None:
     """The first `count` numbers and the rest. One kind of separator a row, so that `1,5 2,5` is refused."""
     for separator in (r"\s*,\s*", r"\s*;\s*", r"\s+"):
-        if match := re.fullmatch(separator.join([_NUMBER] * count) + f"(?:{separator}(.*))?", row):
+        if match := re.fullmatch(separator.join([_FIELD] * count) + f"(?:{separator}(.*))?", row):
             *numbers, rest = match.groups("")
-            return [float(number) for number in numbers], rest
+            return [float(number.strip('"')) for number in numbers], rest
     return None
 
 
 def _word(quad: Quad, text: str, cuts: Sequence[float] = ()) -> Region:
-    return Region(quad, text or None, text == ILLEGIBLE, tuple(cuts))
+    return Region(quad, text or None, text.rstrip(",; ") == ILLEGIBLE, tuple(cuts))
 
 
 def _unquote(text: str) -> str:
@@ -92,6 +93,8 @@ def _box_region(row: str) -> Region:
     edges, text = fields
     if text[:1].isdigit() and _split_row(row, 6) and not re.fullmatch(r"[\d.]+[, ]+[\d.]+", text):
         raise ValueError("too many numbers for a box and too few for corners; quote them if they are text")
+    if all(0 < number <= 1 for number in edges[1:]):
+        raise ValueError("expected pixels, but these look like YOLO's shares of the picture")
     return _word(inclusive_box_quad(*edges), _unquote(text))
 
 
@@ -105,11 +108,12 @@ def _corner_region(row: str) -> Region:
     sides = [corners[i] - corners[i - 1] for i in range(4)]
     turns = [(sides[i - 1].conjugate() * sides[i]).imag for i in range(4)]
     clockwise_turns, other_turns = sum(turn > 0 for turn in turns), sum(turn < 0 for turn in turns)
-    if clockwise_turns == other_turns and _unquote(text) != ILLEGIBLE:
-        raise ValueError("the corners must run around the word; if this row is a box, quote its text")
     if clockwise_turns < other_turns:
         corners[1:] = corners[:0:-1]
-    return _word(as_quad((corner.real, corner.imag) for corner in corners), _unquote(text))
+    region = _word(as_quad((corner.real, corner.imag) for corner in corners), _unquote(text))
+    if clockwise_turns == other_turns and not region.ignored:
+        raise ValueError("the corners must run around the word; if this row is a box, quote its text")
+    return region
 
 
 def _turned_region(row: str) -> Region:
@@ -135,4 +139,4 @@ def _tagged_region(element: ElementTree.Element) -> Region:
 def _number(text: str | None, name: str) -> float:
     if not (match := re.fullmatch(_NUMBER, (text or "").strip())):
         raise ValueError(f"expected a number for {name}, got {text!r}")
-    return float(match[1])
+    return float(match[0])
