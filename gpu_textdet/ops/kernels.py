@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from typing import Any
 
 import numba
+import numpy as np
+import torch
 from torch import Tensor
 
 _tensor_forms = ContextVar("tensor_forms", default=False)
@@ -28,6 +30,11 @@ def tensor_forms(enabled: bool = True) -> Iterator[None]:
         yield
     finally:
         _tensor_forms.reset(token)
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """Send a host array to the device without waiting for the work that is queued there."""
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 def check_tensor(tensor: Tensor, dtype: object, layout: str) -> None:

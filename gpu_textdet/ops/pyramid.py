@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpu_textdet.ops.kernels import check_tensor, kernel, use_kernel
+from gpu_textdet.ops.kernels import check_tensor, kernel, to_device, use_kernel
 
 MARGIN = 16
 """Pixels of repeated edge around each level: the largest radius that a filter may have."""
-SHORTEST_SIDE = 12
-"""A level with a shorter side than this holds no text, and is left out."""
+SHORTEST_SIDE = 24
+"""Halving stops before a side gets shorter than this: the largest text is small enough by then."""
 _YCBCR = ((77, 150, 29, 128), (-43, -85, 128, 32895), (128, -107, -21, 32895))  # JPEG's, in 256ths
 
 
@@ -45,7 +45,7 @@ def build_pyramid(images: Tensor, sizes: np.ndarray | None = None) -> Pyramid:
     `sizes` (B, 2) gives each photo's width and height where the batch is padded at the right and bottom.
 
     >>> build_pyramid(torch.zeros(1, 3, 50, 70, dtype=torch.uint8)).sizes.tolist()
-    [[[70, 50], [35, 25], [17, 12]]]
+    [[[70, 50], [35, 25]]]
     """
     check_tensor(images, torch.uint8, "B, 3, H, W")
     padded = np.array([images.shape[3], images.shape[2]])
@@ -66,7 +66,7 @@ def build_pyramid(images: Tensor, sizes: np.ndarray | None = None) -> Pyramid:
         interleaved = images.permute(0, 2, 3, 1).contiguous().flatten(2).numpy()
         _paint_kernel(interleaved, origins, level_sizes, pixels.numpy(), inside.numpy())
     else:
-        _paint_tensor(images, origins, torch.from_numpy(level_sizes).to(images.device), pixels, inside)
+        _paint_tensor(images, origins, to_device(level_sizes, images.device), pixels, inside)
     return Pyramid(pixels, inside, origins, level_sizes)
 
 

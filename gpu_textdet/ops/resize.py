@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gpu_textdet.ops.kernels import check_tensor, use_kernel
+from gpu_textdet.ops.kernels import check_tensor, to_device, use_kernel
 
 
 def resize(images: Tensor, height: int, width: int) -> Tensor:
@@ -29,7 +29,7 @@ def _resize_axis(images: Tensor, axis: int, size: int) -> Tensor:
     if images.shape[axis] == size:
         return images
     taps, weights, bits = _filter(images.shape[axis], size)
-    table = torch.from_numpy(np.stack([taps, weights], 1).astype(np.int32)).to(images.device)
+    table = to_device(np.stack([taps, weights], 1).astype(np.int32), images.device)
     shape = (-1, 1) if axis == 2 else (-1,)
     total = sum(images.index_select(axis, tap) * weight.view(shape) for tap, weight in table)
     return ((total + (1 << bits - 1)) >> bits).clamp(0, 255).to(torch.uint8)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpu_textdet.ops.kernels import check_tensor, kernel, use_kernel
+from gpu_textdet.ops.kernels import check_tensor, kernel, to_device, use_kernel
 
 ONE = 1 << 16
 """One pixel, in the fixed point of a strip table."""
@@ -27,7 +27,7 @@ def sample_strips(pixels: Tensor, table: np.ndarray, height: int, width: int) ->
         return torch.from_numpy(_sample_kernel(pixels.contiguous().numpy(), table, height, width))
     if not len(table):
         return pixels.new_zeros((pixels.shape[1], height, width))
-    strips = torch.from_numpy(table).to(pixels.device)
+    strips = to_device(table, pixels.device)
     column = torch.arange(width, device=pixels.device)
     owner = (torch.searchsorted(strips[:, 1].contiguous(), column, right=True) - 1).clamp(min=0)
     image, first, count, x0, y0, dx, dy, left, top, right, bottom = strips[owner].unbind(1)

@@ -1,0 +1,66 @@
+"""Laying the lines of a batch side by side as one straightened, standardised strip."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gpu_textdet.detection.boxes import Boxes, turn
+from gpu_textdet.models.word_finder import GAP, LINE_ROWS, ROWS, STRIDE
+from gpu_textdet.ops.kernels import to_device
+from gpu_textdet.ops.pyramid import Pyramid
+from gpu_textdet.ops.strips import ONE, sample_strips
+
+_WIDTH_STEP = 256  # few distinct widths, because convolution libraries plan anew for each
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where strips of given widths lie in the long one."""
+
+    first: np.ndarray
+    width: np.ndarray
+    owner: np.ndarray
+    """For each column of the long strip, its strip, or -1 in a gap."""
+
+    @classmethod
+    def of(cls, width: np.ndarray) -> "Layout":
+        first = (width + GAP).cumsum() - width
+        owner = np.full(-((width + GAP).sum() + GAP) // _WIDTH_STEP * -_WIDTH_STEP, -1)
+        strip = np.repeat(np.arange(len(width)), width)
+        owner[np.arange(len(strip)) + GAP * (strip + 1)] = strip
+        return cls(first, width, owner)
+
+
+def strip_widths(lines: Boxes) -> np.ndarray:
+    return np.ceil(lines.length / lines.height * LINE_ROWS / STRIDE - 1e-6).astype(np.int64) * STRIDE
+
+
+def cut_strips(pyramid: Pyramid, lines: Boxes, layout: Layout, line_rows: float = LINE_ROWS) -> Tensor:
+    """(3, ROWS, W) bytes. Each line comes from the level on which it is nearest to `line_rows` high."""
+    step = lines.height / line_rows
+    deepest = (pyramid.sizes[lines.image, :, 0] > 0).sum(1) - 1
+    level = np.clip(np.floor(np.log2(step * 1.3)), 0, deepest).astype(np.int64)
+    shrink = 0.5 ** level[:, None]
+    along = turn(np.array([1.0, 0.0]), lines.angle) * step[:, None] * shrink
+    to_corner = np.stack([1 - layout.width, np.full(len(lines), 1 - ROWS)], 1) / 2 * step[:, None]
+    corner = (lines.centre + turn(to_corner, lines.angle)) * shrink - 0.5
+    origin = pyramid.origins[level]
+    columns = [
+        *(lines.image, layout.first, layout.width),
+        *(np.rint(corner * ONE).astype(np.int64) + origin * ONE, np.rint(along * ONE).astype(np.int64)),
+        *(origin, origin + pyramid.sizes[lines.image, level] - 1),
+    ]
+    return sample_strips(pyramid.pixels, np.column_stack(columns), ROWS, len(layout.owner))
+
+
+def standardise(strips: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
+    """Give each strip zero mean and unit spread, from exact sums. Returns the word finder's two inputs."""
+    owner, width = to_device(layout.owner, strips.device), to_device(layout.width, strips.device)
+    valid, owner, values = owner >= 0, owner.clamp(min=0), strips.float()
+    columns = torch.cat([values.sum(1), values.square().sum(1)]).long()  # under 2^24, so exact
+    sums = columns.new_zeros((6, len(width))).index_add_(1, owner, columns).double() / (width * ROWS)
+    spread = ((sums[3:] - sums[:3].square()).sum(0) + 16).sqrt()
+    mean, gain = sums[:3].float()[:, None, owner], valid / spread.float()[owner]
+    return values.sub_(mean).mul_(gain)[None], valid[None]

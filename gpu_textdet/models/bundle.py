@@ -1,0 +1,46 @@
+"""The set of modules that a pipeline runs."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import nn
+
+from gpu_textdet.errors import InputError
+from gpu_textdet.models.store import StoredModule
+from gpu_textdet.models.verifiers import ComponentVerifier, LineVerifier
+from gpu_textdet.models.word_finder import WordFinder
+
+MODEL_TYPES: dict[str, type[StoredModule]] = {
+    model.NAME: model for model in (ComponentVerifier, LineVerifier, WordFinder)
+}
+
+
+@dataclass(frozen=True)
+class Models:
+    """Each field takes any module with the same inputs and outputs as the shipped one."""
+
+    component_verifier: nn.Module
+    line_verifier: nn.Module
+    word_finder: nn.Module
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str] | None = None) -> Self:
+        """The shipped modules, with those in `folder` in place of their namesakes."""
+        own = {} if folder is None else {path.stem: path for path in Path(folder).glob("*.safetensors")}
+        if folder is not None and not Path(folder).is_dir():
+            raise InputError(f"{folder}: no such folder of weights")
+        expected = ", ".join(f"{name}.safetensors" for name in MODEL_TYPES)
+        if folder is not None and not own:
+            raise InputError(f"{folder}: no weights in this folder; expected any of {expected}")
+        if unknown := sorted(own.keys() - MODEL_TYPES.keys()):
+            raise InputError(f"{own[unknown[0]]}: no model has this name; expected any of {expected}")
+        return cls(**{name: model.load(own.get(name)) for name, model in MODEL_TYPES.items()})
+
+    def to(self, device: torch.device | str) -> Self:
+        """Move the modules, in place, as `nn.Module.to` does."""
+        for field in fields(self):
+            getattr(self, field.name).to(device)
+        return self
