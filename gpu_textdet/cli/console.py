@@ -41,7 +41,7 @@ def with_plain_errors(command: Callable[Arguments, None]) -> Callable[Arguments,
 
 
 @contextmanager
-def progress_bar(count: Callable[[], int | None], shown: bool = True) -> Iterator[Callable[[], None]]:
+def progress_bar(count: Callable[[], int | None], shown: bool = True, description: str = "Finding text") -> Iterator[Callable[[], None]]:
     """Gives the call that marks a picture done. Only a terminal gets a bar, and only then is `count` run."""
     if not (shown and sys.stderr.isatty()):
         yield lambda: None
@@ -51,7 +51,7 @@ def progress_bar(count: Callable[[], int | None], shown: bool = True) -> Iterato
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as progress:
-        yield functools.partial(progress.advance, progress.add_task("Finding text", total=count()))
+        yield functools.partial(progress.advance, progress.add_task(description, total=count()))
 
 
 class Tally:

@@ -32,9 +32,7 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE.jsonl", help="Score this file instead of running the detector."),
     ] = None,
-    labels_as_shown: Annotated[
-        bool, typer.Option("--labels-as-shown", help="The labels were made after EXIF rotation, not before.")
-    ] = False,
+    labels_as_shown: options.LabelsAsShown = False,
     draw: Annotated[
         Path | None,
         typer.Option(

@@ -5,6 +5,7 @@ import typer
 from gpu_textdet.cli.console import with_plain_errors
 from gpu_textdet.cli.detect import detect
 from gpu_textdet.cli.evaluate import evaluate
+from gpu_textdet.cli.train import train
 
 app = typer.Typer(
     help="Find text in photos, in bulk, on a GPU or a CPU.",
@@ -15,3 +16,4 @@ app = typer.Typer(
 )
 app.command("detect")(with_plain_errors(detect))
 app.command("eval")(with_plain_errors(evaluate))
+app.command("train")(with_plain_errors(train))

@@ -40,6 +40,9 @@ TensorForms = Annotated[
     bool,
     _detector_option("--tensor-forms", help="On a CPU, run the GPU's tensor code, not compiled kernels."),
 ]
+LabelsAsShown = Annotated[
+    bool, typer.Option("--labels-as-shown", help="The labels were made after EXIF rotation, not before.")
+]
 
 
 def make_detector(

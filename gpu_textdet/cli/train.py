@@ -20,6 +20,8 @@ def train(
     photos: Annotated[list[Path] | None, _folders("Photos with labels that `eval` reads.")] = None,
     backgrounds: Annotated[list[Path] | None, _folders("Photos with no text.")] = None,
     words: Annotated[list[Path] | None, _folders("Word crops with a labels.csv.", "DIR|ZIP")] = None,
+    characters: Annotated[list[Path] | None, _folders("Character crops with a labels.csv.", "DIR|ZIP")] = None,
+    vocabulary: Annotated[list[Path] | None, _folders("Words for synthetic scenes, one a line.", "FILE")] = None,
     fonts: Annotated[list[Path] | None, _folders("Fonts, in place of the system's.")] = None,
     scenes: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="Synthetic scenes. By default 3,000 times the effort.")
@@ -41,7 +43,8 @@ def train(
     chosen = choose_device(device)
     say(f"Training on {chosen}")
     scenes = max(20, int(Corpus.scenes * min(1, effort))) if scenes is None else scenes
-    corpus = Corpus(photos or (), backgrounds or (), words or (), fonts or (), scenes, labels_as_shown)
+    sources = (paths or () for paths in (photos, backgrounds, words, characters, vocabulary, fonts))
+    corpus = Corpus(*sources, scenes=scenes, labels_as_shown=labels_as_shown)  # type: ignore[misc]
     for path in recipe.train(
         corpus, output, only=only or (), overwrite=overwrite, seed=seed, effort=effort, device=chosen, progress=_show
     ):

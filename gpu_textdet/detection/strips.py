@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes, turn
-from gpu_textdet.models.word_finder import GAP, LINE_ROWS, ROWS, STRIDE
+from gpu_textdet.models.strip_network import GAP, ROWS, STRIDE
+from gpu_textdet.models.word_finder import LINE_ROWS
 from gpu_textdet.ops.kernels import to_device
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.ops.strips import ONE, sample_strips
@@ -33,8 +34,8 @@ class Layout:
         return cls(first, width, owner)
 
 
-def strip_widths(lines: Boxes) -> np.ndarray:
-    return np.ceil(lines.length / lines.height * LINE_ROWS / STRIDE - 1e-6).astype(np.int64) * STRIDE
+def strip_widths(lines: Boxes, line_rows: float = LINE_ROWS) -> np.ndarray:
+    return np.ceil(lines.length / lines.height * line_rows / STRIDE - 1e-6).astype(np.int64) * STRIDE
 
 
 def cut_strips(pyramid: Pyramid, lines: Boxes, layout: Layout, line_rows: float = LINE_ROWS) -> Tensor:

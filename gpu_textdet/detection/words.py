@@ -12,7 +12,8 @@ from gpu_textdet.detection.grouping import group_along_lines
 from gpu_textdet.detection.overlaps import find_overlaps, suppress, touching_pairs
 from gpu_textdet.detection.rows import Segments
 from gpu_textdet.detection.strips import Layout, cut_strips, standardise, strip_widths
-from gpu_textdet.models.word_finder import GAP, LINE_ROWS, WORD_INSET
+from gpu_textdet.models.strip_network import GAP
+from gpu_textdet.models.word_finder import LINE_ROWS, WORD_INSET
 from gpu_textdet.ops.pyramid import Pyramid
 
 Finder = Callable[[Tensor, Tensor], Tensor]

@@ -9,12 +9,13 @@ import torch
 from torch import nn
 
 from gpu_textdet.errors import InputError
+from gpu_textdet.models.line_reader import LineReader
 from gpu_textdet.models.store import StoredModule
 from gpu_textdet.models.verifiers import ComponentVerifier, LineVerifier
 from gpu_textdet.models.word_finder import WordFinder
 
 MODEL_TYPES: dict[str, type[StoredModule]] = {
-    model.NAME: model for model in (ComponentVerifier, LineVerifier, WordFinder)
+    model.NAME: model for model in (ComponentVerifier, LineVerifier, WordFinder, LineReader)
 }
 
 
@@ -25,6 +26,7 @@ class Models:
     component_verifier: nn.Module
     line_verifier: nn.Module
     word_finder: nn.Module
+    line_reader: nn.Module
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] | None = None) -> Self:

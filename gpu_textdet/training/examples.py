@@ -1,6 +1,7 @@
 """Labelled pictures at their working size: real photos, text-free photos and synthetic scenes."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
@@ -28,6 +29,8 @@ class Example:
     """(h, w, 3) bytes."""
     words: Boxes
     """A score of 1 marks text to be found, and 0 text that counts neither way."""
+    texts: tuple[str, ...]
+    """What each word says, or "" if that is not known."""
     characters: Boxes
     letters: str
     """The character in each of `characters`."""
@@ -54,6 +57,7 @@ def from_scene(scene: Scene) -> Example:
         "synthetic",
         torch.from_numpy(scene.pixels),
         _boxes([word.quad for word in words], [word.legible for word in words]),
+        tuple(word.text for word in words),
         _boxes([quad for word in legible for quad in word.characters]),
         "".join(word.text for word in legible),
     )
@@ -66,17 +70,18 @@ def from_photo(photo: LabelledPhoto, as_stored: bool = True) -> Example:
         if region.text and not region.ignored and len(region.cuts) == len(region.text) - 1:
             (left, top), _, (right, bottom), _ = region.quad
             edges = [left, *region.cuts, right]
-            characters += [[(a, top), (b, top), (b, bottom), (a, bottom)] for a, b in zip(edges, edges[1:], strict=False)]
+            characters += [[(a, top), (b, top), (b, bottom), (a, bottom)] for a, b in pairwise(edges)]
             letters += region.text
     words = _boxes([region.quad for region in photo.regions], [not r.ignored for r in photo.regions])
     # Labels of upright text may start at any corner or stand on end; only the former can be learned from.
     words = replace(words, score=words.score * (np.abs(words.angle) < 0.9))
     kind: Kind = "lines" if photo.whole_lines else "words"
-    return Example(kind, pixels, stretched(words, scale), stretched(_boxes(characters), scale), letters)
+    texts = tuple(region.text or "" for region in photo.regions)
+    return Example(kind, pixels, stretched(words, scale), texts, stretched(_boxes(characters), scale), letters)
 
 
 def from_background(path: Path) -> Example:
-    return Example("background", _working_pixels(path, as_stored=False)[0], _boxes([]), _boxes([]), "")
+    return Example("background", _working_pixels(path, as_stored=False)[0], _boxes([]), (), _boxes([]), "")
 
 
 def _working_pixels(path: Path, as_stored: bool) -> tuple[Tensor, np.ndarray]:

@@ -14,7 +14,8 @@ from gpu_textdet.errors import InputError
 from gpu_textdet.models.verifiers import ComponentVerifier, LineVerifier, Perceptron
 from gpu_textdet.training.examples import Example
 from gpu_textdet.training.optimiser import Optimiser
-from gpu_textdet.training.run import Run, map_with_progress
+from gpu_textdet.training.progress import map_with_progress
+from gpu_textdet.training.run import Run
 from gpu_textdet.training.targets import UNKNOWN, component_targets, line_targets
 
 Verifier = TypeVar("Verifier", bound=Perceptron)

@@ -1,6 +1,7 @@
 """Fitting the word finder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain, count
 
 import numpy as np
 import torch
@@ -8,13 +9,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes
-from gpu_textdet.detection.strips import Layout, standardise
-from gpu_textdet.models.word_finder import GAP, ROWS, WordFinder
+from gpu_textdet.detection.strips import Layout
+from gpu_textdet.models.word_finder import WordFinder
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.training.batch_norm import batch_normalised
 from gpu_textdet.training.optimiser import Optimiser
-from gpu_textdet.training.run import Run, map_with_progress
-from gpu_textdet.training.strip_samples import Seeds, StripSample, draw_strips, plant_seeds
+from gpu_textdet.training.progress import map_with_progress
+from gpu_textdet.training.run import Run
+from gpu_textdet.training.strip_batches import fill_batches, network_input
+from gpu_textdet.training.strip_samples import StripSample, draw_strips, plant_seeds
 from gpu_textdet.training.targets import UNKNOWN
 
 STEPS = 24_000
@@ -34,14 +37,16 @@ def fit_word_finder(run: Run, propose: Callable[[Pyramid], Boxes]) -> WordFinder
         )
     )
     finder, steps = WordFinder().to(run.device), run.steps(STEPS)
-    batches = _batches(seeds, min(_SHUFFLED_STRIPS, 40 * steps), random)
+    rounds = (draw_strips(seeds, min(_SHUFFLED_STRIPS, 40 * steps), random) for _ in count())
+    batches = fill_batches(chain.from_iterable(rounds), _BATCH_COLUMNS)
     with batch_normalised(finder.trunk, finder.context):
         optimiser = Optimiser(finder, steps)
         for _ in run.track(steps, f"Fitting {WordFinder.NAME}"):
             samples = next(batches)
-            layout, pixels, targets = _lay_out(samples, run.device)
-            strips, valid = standardise(pixels, layout)
-            losses = _column_losses(finder(_recoloured(strips, valid, layout, random), valid)[0], targets)
+            layout, strips, valid = network_input(samples, run.device, random)
+            with run.fast_floats():
+                outputs = finder(strips, valid)[0]
+            losses = _column_losses(outputs, _targets(samples, layout).to(run.device))
             optimiser.step(losses.mean())
             totals = np.add.reduceat(losses.detach().cpu().numpy(), layout.first)
             for sample, loss in zip(samples, totals / layout.width, strict=True):
@@ -50,34 +55,11 @@ def fit_word_finder(run: Run, propose: Callable[[Pyramid], Boxes]) -> WordFinder
     return finder.eval().requires_grad_(False)
 
 
-def _batches(seeds: Sequence[Seeds], shuffled: int, random: np.random.Generator) -> Iterator[list[StripSample]]:
-    batch: list[StripSample] = []
-    columns = GAP
-    while True:
-        for sample in draw_strips(seeds, shuffled, random):
-            if columns + sample.pixels.shape[2] + GAP > _BATCH_COLUMNS:
-                yield batch
-                batch, columns = [], GAP
-            batch.append(sample)
-            columns += sample.pixels.shape[2] + GAP
-
-
-def _lay_out(samples: Sequence[StripSample], device: torch.device) -> tuple[Layout, Tensor, Tensor]:
-    layout = Layout.of(np.array([sample.pixels.shape[2] for sample in samples]))
-    pixels = np.zeros((3, ROWS, len(layout.owner)), np.uint8)
+def _targets(samples: Sequence[StripSample], layout: Layout) -> Tensor:
     targets = np.zeros((6, len(layout.owner)), np.float32)
     targets[:2] = UNKNOWN
-    for sample, first, width in zip(samples, layout.first, layout.width, strict=True):
-        pixels[..., first : first + width], targets[:, first : first + width] = sample.pixels, sample.targets
-    return layout, torch.from_numpy(pixels).to(device), torch.from_numpy(targets).to(device)
-
-
-def _recoloured(strips: Tensor, valid: Tensor, layout: Layout, random: np.random.Generator) -> Tensor:
-    """Each strip with its polarity, hue, saturation and contrast changed at random."""
-    count = len(layout.width)
-    gains = random.choice([-1, 1], (3, count)) * np.exp(random.normal(0, 0.2, count))
-    gains[1:] *= np.exp(random.normal(0, 0.3, count))
-    return strips * torch.from_numpy(gains[:, None, layout.owner]).float().to(strips.device) * valid
+    targets[:, layout.owner >= 0] = np.hstack([sample.targets for sample in samples])
+    return torch.from_numpy(targets)
 
 
 def _column_losses(outputs: Tensor, targets: Tensor) -> Tensor:

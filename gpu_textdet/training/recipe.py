@@ -12,14 +12,17 @@ from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.store import StoredModule
 from gpu_textdet.ops.devices import choose_device
 from gpu_textdet.training.corpus import Corpus
+from gpu_textdet.training.fit_line_reader import fit_line_reader
 from gpu_textdet.training.fit_verifiers import fit_component_verifier, fit_line_verifier
 from gpu_textdet.training.fit_word_finder import fit_word_finder
-from gpu_textdet.training.run import Progress, Run, silent
+from gpu_textdet.training.progress import Progress, silent
+from gpu_textdet.training.run import Run
 
 STEPS: dict[str, Callable[[Run, Models], StoredModule]] = {
     "component_verifier": lambda run, models: fit_component_verifier(run),
     "line_verifier": lambda run, models: fit_line_verifier(run, models.component_verifier),
     "word_finder": lambda run, models: fit_word_finder(run, lambda p: COMBINED.rival_lines(p, models)),
+    "line_reader": lambda run, models: fit_line_reader(run, lambda p: COMBINED.rival_lines(p, models)),
 }
 
 
@@ -49,10 +52,11 @@ def train(
     device = choose_device(device)
     models = Models.load(folder if present else None).to(device)
     folder.mkdir(parents=True, exist_ok=True)
-    examples, record = corpus.load(seed, progress)
-    run = Run(examples, seed, effort, device, progress)
+    run = Run(corpus.load(seed, progress), folder, seed, effort, device, progress)
     for name in names:
         module = STEPS[name](run, models)
-        module.provenance |= {"data": record, "seed": seed, "effort": effort}
+        module.provenance |= run.settings
         models = replace(models, **{name: module})
-        yield module.save(folder)
+        path = module.save(folder)
+        run.checkpoint(name).path.unlink(missing_ok=True)
+        yield path

@@ -1,46 +1,47 @@
-"""What every fitting step shares: the examples, the seed, the device and the progress display."""
+"""What every fitting step shares: the data, the seed, the device and the progress display."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from gpu_textdet.io.workers import map_ahead, worker_pool
+from gpu_textdet.training.checkpoint import Checkpoint
+from gpu_textdet.training.corpus import Material
 from gpu_textdet.training.examples import Example
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-"""Passes items through, given a description and their number."""
-
-
-def silent(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
-    return items
-
-
-def map_with_progress(
-    function: Callable[[Item], Result], items: Sequence[Item], description: str, progress: Progress
-) -> Iterator[Result]:
-    """`map` on all cores, in order."""
-
-    def without_gradients(item: Item) -> Result:
-        with torch.no_grad():
-            return function(item)
-
-    with worker_pool() as (pool, cores):
-        yield from progress(map_ahead(pool, without_gradients, items, 4 * cores), description, len(items))
+from gpu_textdet.training.progress import Progress, silent
 
 
 @dataclass(frozen=True)
 class Run:
-    examples: Sequence[Example]
+    material: Material
+    folder: Path
     seed: int = 0
     effort: float = 1.0
-    """Scales the number of steps, and of synthetic scenes that are mined."""
+    """Scales the number of steps."""
     device: torch.device = torch.device("cpu")  # noqa: RUF009 - a device is immutable
     progress: Progress = silent
+
+    @property
+    def examples(self) -> list[Example]:
+        return self.material.examples
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"data": self.material.record, "seed": self.seed, "effort": self.effort}
+
+    def checkpoint(self, name: str) -> Checkpoint:
+        return Checkpoint(self.folder / f"{name}.checkpoint", self.settings)
+
+    def fast_floats(self) -> torch.autocast:
+        """bfloat16, where the hardware has it. Elsewhere it would be many times slower than float32."""
+        if self.device.type == "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            native = torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
 
     def start(self, name: str) -> np.random.Generator:
         """Seed the fitting of one model, so that it does not depend on which were fitted before it."""

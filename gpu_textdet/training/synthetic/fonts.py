@@ -77,7 +77,10 @@ def _draw(font: Path | None, size: int, character: str, bold: float) -> Glyph | 
     face, stroke = _load(font, size), bold * size
     pen = size // 2, size * 3 // 2
     sheet = Image.new("L", (size * 5 // 2, size * 9 // 4))
-    ImageDraw.Draw(sheet).text(pen, character, 255, face, anchor="ls", stroke_width=stroke)
+    try:
+        ImageDraw.Draw(sheet).text(pen, character, 255, face, anchor="ls", stroke_width=stroke)
+    except OSError:  # FreeType gives up on a few outlines at a few sizes
+        return None
     box = sheet.getbbox()
     if box is None:
         return None

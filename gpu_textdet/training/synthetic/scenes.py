@@ -37,12 +37,12 @@ class SceneMaker:
     """
 
     def __init__(
-        self, fonts: Sequence[Path], backgrounds: Sequence[Path] = (), words: Sequence[str] = ()
+        self, fonts: Sequence[Path], backgrounds: Sequence[Path] = (), *word_lists: Sequence[str]
     ) -> None:
         self._fonts: list[Path | None] = [*fonts] or [None]
         self._cumulative_weights = list(accumulate(font_weights(self._fonts)))
         self._backgrounds = list(backgrounds)
-        self._phrases = Phrases(words)
+        self._phrases = Phrases(*word_lists)
 
     def make(self, seed: int, size: tuple[int, int] = (640, 480)) -> Scene:
         """The scene of this seed, `size` being its width and height."""
