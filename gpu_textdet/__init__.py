@@ -6,9 +6,9 @@ from gpu_textdet.errors import InputError
 from gpu_textdet.results import Line, Page, Word
 
 if TYPE_CHECKING:
-    from gpu_textdet.pipeline import Detections, TextDetector
+    from gpu_textdet.pipeline import Detections, TextDetector, TextReader
 
-__all__ = ["Detections", "InputError", "Line", "Page", "TextDetector", "Word"]
+__all__ = ["Detections", "InputError", "Line", "Page", "TextDetector", "TextReader", "Word"]
 
 
 def __getattr__(name: str) -> Any:

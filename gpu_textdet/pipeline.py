@@ -4,31 +4,32 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from hashlib import sha256
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
+from gpu_textdet.detection.boxes import Boxes, Texts
 from gpu_textdet.detection.layout import Arrangement, arrange
 from gpu_textdet.detection.methods import METHODS, Method
 from gpu_textdet.detection.resolution import check_min_text_height, working_scale, working_size
 from gpu_textdet.errors import InputError
-from gpu_textdet.io.batches import Photo, form_batches, pack, resized_pixels
+from gpu_textdet.io.batches import Photo, pack, resized_pixels
 from gpu_textdet.io.decode import Source, UnreadablePicture, load_picture, source_path
-from gpu_textdet.io.workers import map_ahead, worker_pool
+from gpu_textdet.io.engine import stream_pages
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.devices import choose_device, exact_inference
 from gpu_textdet.ops.kernels import check_tensor, tensor_forms, to_device
-from gpu_textdet.ops.pyramid import build_pyramid
+from gpu_textdet.ops.pyramid import Pyramid, build_pyramid
 from gpu_textdet.ops.resize import resize
+from gpu_textdet.reading.readers import READERS, Reader
+from gpu_textdet.reading.spelling import Lexicon, restrict
 from gpu_textdet.results import Page
 
-BATCH_PIXELS = 32_000_000
-"""The most working pixels in a batch, padding included. A larger photo goes alone."""
+Choice = TypeVar("Choice")
 _GPU_BATCH_SIZE = 32
-_GPU_BATCHES_UNDER_WAY = 3  # one on the device while the host groups and packs the others
 
 
 class Detections(NamedTuple):
@@ -53,6 +54,7 @@ class TextDetector:
         weights: a folder that `gpu-textdet train` wrote, or `Models`. By default the shipped weights.
         min_text_height: the smallest text to look for, in pixels. By default 8, or a 96th of the
             short side if that is more.
+        min_score: the least score of a word. Lower finds more words, and more false ones.
         tensor_forms: on a CPU, run the GPU's tensor code in place of the compiled kernels.
     """
 
@@ -64,19 +66,31 @@ class TextDetector:
         batch_size: int | None = None,
         weights: str | os.PathLike[str] | Models | None = None,
         min_text_height: float | None = None,
+        min_score: float = 0.5,
         tensor_forms: bool = False,
     ) -> None:
-        if isinstance(method, str) and method not in METHODS:
-            raise InputError(f"unknown method {method!r}: expected one of {', '.join(METHODS)}")
+        if not 0 <= min_score <= 1:
+            raise InputError(f"the least score must be from 0 to 1, got {min_score}")
         if batch_size is not None and batch_size < 1:
             raise InputError(f"the batch size must be at least 1, got {batch_size}")
         check_min_text_height(min_text_height)
-        self.method = METHODS[method] if isinstance(method, str) else method
+        self.method = _named(method, METHODS, "method")
         self.device = choose_device(device)
         self.batch_size = batch_size or (_GPU_BATCH_SIZE if self.device.type == "cuda" else 1)
         self.models = (weights if isinstance(weights, Models) else Models.load(weights)).to(self.device)
         self.min_text_height = min_text_height
+        self.min_score = min_score
         self.tensor_forms = tensor_forms
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that decides the results, as JSON values. The device and the batch size do not."""
+        return {
+            "method": _name(self.method, METHODS),
+            "min_text_height": self.min_text_height,
+            "min_score": self.min_score,
+            "weights": self.models.digest(),
+        }
 
     def __call__(self, sources: "Source | Iterable[Source]") -> list[Page]:
         """A page for each path, PIL image, array or tensor. A file that cannot be used gives an error page."""
@@ -84,12 +98,7 @@ class TextDetector:
 
     def stream(self, sources: "Source | Iterable[Source]") -> Iterator[Page]:
         """The same pages, lazily and in order, with only a few batches in memory."""
-        with worker_pool() as (pool, cores):
-            under_way = _GPU_BATCHES_UNDER_WAY if self.device.type == "cuda" else 2 * cores
-            photos = map_ahead(pool, self._load, _each_source(sources), cores + self.batch_size)
-            batches = form_batches(photos, self.batch_size, BATCH_PIXELS)
-            for pages in map_ahead(pool, self._pages, batches, under_way):
-                yield from pages
+        return stream_pages(sources, self._load, self._pages, self.device, self.batch_size)
 
     def detect_batch(self, images: Tensor) -> Detections:
         """Find the words in a (B, 3, H, W) uint8 RGB tensor that is already on the detector's device."""
@@ -116,21 +125,79 @@ class TextDetector:
         return Photo(Page(path, picture.width, picture.height), pixels)
 
     def _pages(self, batch: list[Photo]) -> list[Page]:
+        full_sizes = np.array([(photo.page.width, photo.page.height) for photo in batch])
         pictures = [photo.pixels for photo in batch if photo.pixels is not None]
-        pages = [photo.page for photo in batch]
-        if not pictures:
-            return pages
-        full_sizes = np.array([(page.width, page.height) for page in pages if page.error is None])
-        lines = iter(self._find(*pack(pictures, self.device), full_sizes).lines_by_photo(len(pictures)))
-        return [page if page.error else replace(page, lines=tuple(next(lines))) for page in pages]
+        lines = self._find(*pack(pictures, self.device), full_sizes).lines_by_photo(len(batch))
+        return [replace(photo.page, lines=tuple(own)) for photo, own in zip(batch, lines, strict=True)]
 
     def _find(self, images: Tensor, sizes: np.ndarray, full_sizes: np.ndarray) -> Arrangement:
         with exact_inference(self.device), tensor_forms(self.tensor_forms):
-            return arrange(self.method(build_pyramid(images, sizes), self.models), sizes, full_sizes)
+            return arrange(self._words(build_pyramid(images, sizes)), sizes, full_sizes)
+
+    def _words(self, pyramid: Pyramid) -> Boxes:
+        return self.method(pyramid, self.models, self.min_score)
 
 
-def _each_source(sources: "Source | Iterable[Source]") -> Iterable[Source]:
-    """One picture counts as a list of one, rather than as its letters or rows."""
-    if isinstance(sources, np.ndarray | Tensor):
-        return iter(sources) if sources.ndim == 4 else [sources]
-    return [sources] if isinstance(sources, str | os.PathLike | Image.Image) else sources
+class TextReader(TextDetector):
+    """Finds words and reads them. It takes `TextDetector`'s settings too.
+
+    Args:
+        reader: a name in `READERS`, or a reader with settings of your own.
+        lexicon: a file of words, or the words themselves. A word that is close to a listed one becomes it.
+        strict: with a lexicon, return listed words only.
+        allow: the only characters to return.
+    """
+
+    def __init__(
+        self,
+        method: str | Method = "combined",
+        *,
+        reader: str | Reader = "line",
+        lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
+        strict: bool = False,
+        allow: str | None = None,
+        **settings: Any,
+    ) -> None:
+        if strict and lexicon is None:
+            raise InputError("strict reading returns listed words only, so it needs a lexicon")
+        if allow is not None and not allow.strip():
+            raise InputError("the allow-list has no characters")
+        self.reader = _named(reader, READERS, "reader")
+        self.lexicon = None if lexicon is None else Lexicon(lexicon, strict)
+        self.allow = allow
+        super().__init__(method, **settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        lexicon = self.lexicon and sha256(repr((self.lexicon.words, self.lexicon.strict)).encode()).hexdigest()
+        return super().settings | {
+            "reader": _name(self.reader, READERS),
+            "lexicon": lexicon,
+            "allow": self.allow,
+        }
+
+    def _words(self, pyramid: Pyramid) -> Texts:
+        found = self.method(pyramid, self.models, min(self.reader.min_candidate_score, self.min_score))
+        words = self.reader(pyramid, found, self.models, self.allow)
+        words = words[words.score >= self.min_score]
+        words = Texts.of(words, [self._spelled(text) for text in words.text], words.score)
+        return words[words.text != ""]
+
+    def _spelled(self, text: str) -> str:
+        text = restrict(text, self.allow) if self.allow else text
+        if not text or self.lexicon is None:
+            return text
+        corrected = self.lexicon.correct(text)
+        if not self.allow or len(allowed := restrict(corrected, self.allow)) == len(corrected):
+            return allowed if self.allow else corrected
+        return "" if self.lexicon.strict else text
+
+
+def _named(choice: str | Choice, known: dict[str, Choice], noun: str) -> Choice:
+    if isinstance(choice, str) and choice not in known:
+        raise InputError(f"unknown {noun} {choice!r}: expected one of {', '.join(known)}")
+    return known[choice] if isinstance(choice, str) else choice
+
+
+def _name(choice: Choice, known: dict[str, Choice]) -> str:
+    return next((name for name, one in known.items() if one == choice), repr(choice))

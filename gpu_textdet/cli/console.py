@@ -41,7 +41,9 @@ def with_plain_errors(command: Callable[Arguments, None]) -> Callable[Arguments,
 
 
 @contextmanager
-def progress_bar(count: Callable[[], int | None], shown: bool = True, description: str = "Finding text") -> Iterator[Callable[[], None]]:
+def progress_bar(
+    count: Callable[[], int | None], shown: bool = True, description: str = "Finding text"
+) -> Iterator[Callable[[], None]]:
     """Gives the call that marks a picture done. Only a terminal gets a bar, and only then is `count` run."""
     if not (shown and sys.stderr.isatty()):
         yield lambda: None
@@ -78,9 +80,7 @@ class Tally:
 
 
 def _describe(error: Exception) -> str:
-    return (
-        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-    )
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
 
 
 def _some(count: int, noun: str) -> str:

@@ -1,46 +1,54 @@
-"""`gpu-textdet detect`."""
+"""`gpu-textdet detect` and `gpu-textdet read`."""
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TextIO
 
 import typer
 
-from gpu_textdet.cli import options
 from gpu_textdet.cli.console import Tally, progress_bar
+from gpu_textdet.cli.options import DetectorOptions, ReaderOptions, make_pipeline
 from gpu_textdet.errors import InputError
 from gpu_textdet.io.listing import STANDARD_INPUT, is_picture, list_pictures
 
 
-def detect(
+@dataclass(frozen=True)
+class JobOptions:
     inputs: Annotated[
         list[str],
         typer.Argument(metavar="INPUT", help="Files, folders, globs, or - for paths on standard input."),
-    ],
+    ]
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="OUT.jsonl", help="Write here, not to standard output."),
-    ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.jsonl if it exists.")] = False,
-    draw: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save each picture here with its text outlined.")
-    ] = None,
-    method: options.Method = options.DEFAULT_METHOD,
-    device: options.Device = options.AUTOMATIC_DEVICE,
-    batch_size: options.BatchSize = None,
-    weights: options.Weights = None,
-    min_text_height: options.MinTextHeight = None,
-    tensor_forms: options.TensorForms = False,
-) -> None:
+    ] = None
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.jsonl if it exists.")] = False
+    draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each picture here with its text outlined.")] = (
+        None
+    )
+
+
+def detect(job: JobOptions, detector: DetectorOptions) -> None:
     """Find the lines and words in pictures, and write one JSON object a line for each picture."""
+    _run(job, detector, None)
+
+
+def read(job: JobOptions, detector: DetectorOptions, reading: ReaderOptions) -> None:
+    """Find the words in pictures and read them, and write one JSON object a line for each picture."""
+    _run(job, detector, reading)
+
+
+def _run(job: JobOptions, settings: DetectorOptions, reading: ReaderOptions | None) -> None:
     from gpu_textdet.io.drawing import DrawingFolder, draw_page
 
+    inputs, output, overwrite, draw = job.inputs, job.output, job.overwrite, job.draw
     output = None if output == Path("-") else output
     if output is not None:
         _check_output(output, overwrite, inputs)
     paths = list_pictures(inputs)
-    detector = options.make_detector(method, device, batch_size, weights, min_text_height, tensor_forms)
+    detector = make_pipeline(settings, reading)
     drawings = DrawingFolder(draw, inputs) if draw else None
     tally = Tally()
     with (
@@ -57,13 +65,9 @@ def detect(
 
 def _check_output(output: Path, overwrite: bool, inputs: list[str]) -> None:
     if output.is_dir():
-        raise InputError(
-            f"{output} is a folder; -o takes the name of a file, such as {output / 'text.jsonl'}"
-        )
+        raise InputError(f"{output} is a folder; -o takes the name of a file, such as {output / 'text.jsonl'}")
     if is_picture(output) or output.resolve() in (Path(name).resolve() for name in inputs):
-        raise InputError(
-            f"{output} is a picture or an input; -o takes a file for JSON lines (see also --draw)"
-        )
+        raise InputError(f"{output} is a picture or an input; -o takes a file for JSON lines (see also --draw)")
     if output.is_file() and output.stat().st_size and not overwrite:
         raise InputError(f"{output} already exists; add --overwrite to replace it")
 

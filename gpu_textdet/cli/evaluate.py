@@ -35,17 +35,13 @@ def evaluate(
     labels_as_shown: options.LabelsAsShown = False,
     draw: Annotated[
         Path | None,
-        typer.Option(
-            metavar="DIR", help="Save each photo here: hits green, misses red, false alarms orange."
-        ),
+        typer.Option(metavar="DIR", help="Save each photo here: hits green, misses red, false alarms orange."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
-    method: options.Method = options.DEFAULT_METHOD,
-    device: options.Device = options.AUTOMATIC_DEVICE,
-    batch_size: options.BatchSize = None,
-    weights: options.Weights = None,
-    min_text_height: options.MinTextHeight = None,
-    tensor_forms: options.TensorForms = False,
+    read: Annotated[bool, typer.Option("--read", help="Read the words too. Any reader option implies it.")] = False,
+    *,
+    settings: options.DetectorOptions,
+    reading: options.ReaderOptions,
 ) -> None:
     """Score the detector, or a results file, against labelled photos."""
     from gpu_textdet.evaluation.labels import read_labelled
@@ -54,16 +50,15 @@ def evaluate(
     from gpu_textdet.evaluation.rules import compare_pages, is_tilted, score_comparisons
     from gpu_textdet.io.drawing import DrawingFolder
 
-    if results and (method != options.DEFAULT_METHOD or weights or min_text_height is not None):
-        raise InputError(
-            "--results runs no detector, so it takes no --method, --weights or --min-text-height"
-        )
+    read = read or reading != options.ReaderOptions()
+    if results and (read or settings != options.DetectorOptions()):
+        raise InputError("--results runs no detector, so it takes no options for one, such as --method or --weights")
     photos, as_stored, tally = read_labelled(folder, labels), not labels_as_shown, Tally()
     drawings = DrawingFolder(draw) if draw else None
     if results:
         pages = list(tally.count(read_pages(results, photos, as_stored)))
     else:
-        detector = options.make_detector(method, device, batch_size, weights, min_text_height, tensor_forms)
+        detector = options.make_pipeline(settings, reading if read else None)
         pages = []
         with progress_bar(lambda: len(photos)) as advance:
             for page in tally.count(detect_pages(detector.stream, photos, as_stored)):
@@ -81,7 +76,5 @@ def evaluate(
 
 
 def _table(scores: "dict[str, Score]") -> str:
-    rows = (
-        f"{_RULE_TITLES[rule]:<10}{s.recall:8.2f}{s.precision:11.2f}{s.f:8.2f}" for rule, s in scores.items()
-    )
+    rows = (f"{_RULE_TITLES[rule]:<10}{s.recall:8.2f}{s.precision:11.2f}{s.f:8.2f}" for rule, s in scores.items())
     return "\n".join([f"{'Rule':<10}{'Recall':>8}{'Precision':>11}{'F':>8}", *rows])

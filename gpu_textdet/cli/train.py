@@ -24,7 +24,8 @@ def train(
     vocabulary: Annotated[list[Path] | None, _folders("Words for synthetic scenes, one a line.", "FILE")] = None,
     fonts: Annotated[list[Path] | None, _folders("Fonts, in place of the system's.")] = None,
     scenes: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Synthetic scenes. By default 3,000 times the effort.")
+        int | None,
+        typer.Option(metavar="N", min=0, help="Synthetic scenes. By default 3,000 times the effort."),
     ] = None,
     labels_as_shown: options.LabelsAsShown = False,
     only: Annotated[
@@ -46,7 +47,14 @@ def train(
     sources = (paths or () for paths in (photos, backgrounds, words, characters, vocabulary, fonts))
     corpus = Corpus(*sources, scenes=scenes, labels_as_shown=labels_as_shown)  # type: ignore[misc]
     for path in recipe.train(
-        corpus, output, only=only or (), overwrite=overwrite, seed=seed, effort=effort, device=chosen, progress=_show
+        corpus,
+        output,
+        only=only or (),
+        overwrite=overwrite,
+        seed=seed,
+        effort=effort,
+        device=chosen,
+        progress=_show,
     ):
         say(f"Saved {path}")
 

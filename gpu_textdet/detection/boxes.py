@@ -1,7 +1,8 @@
 """Tilted boxes, which stand for lines and words on the host."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -63,6 +64,21 @@ class Boxes(Rows):
     def locate(self, points: np.ndarray) -> np.ndarray:
         """Each point as seen from its box's centre: along the text, and down across it."""
         return turn(points - self.centre, -self.angle)
+
+
+@dataclass(frozen=True)
+class Texts(Boxes):
+    """Words that have been read."""
+
+    text: np.ndarray
+    """Python strings."""
+
+    @classmethod
+    def of(cls, words: Boxes, texts: Sequence[str], score: np.ndarray) -> "Texts":
+        return Texts(words.image, words.centre, words.size, words.angle, score, np.array(texts, object))
+
+
+AnyBoxes = TypeVar("AnyBoxes", bound=Boxes)
 
 
 def turn(vectors: np.ndarray, angle: np.ndarray) -> np.ndarray:

@@ -73,9 +73,7 @@ class Components(Rows):
         return self.box[:, 2:] - self.box[:, :2]
 
 
-def find_components(
-    pyramid: Pyramid, config: ComponentConfig, verifier: Callable[[Tensor], Tensor]
-) -> Components:
+def find_components(pyramid: Pyramid, config: ComponentConfig, verifier: Callable[[Tensor], Tensor]) -> Components:
     """The components that the verifier passes, from all tiles, in an order that tiling does not change."""
     tables = []
     for table, features in describe_tiles(pyramid, config):
@@ -141,9 +139,7 @@ def _describe_tile(
     return Described(table[kept], measures.features[kept])
 
 
-def _stack_planes(
-    pixels: Tensor, inside: Tensor, coarse_top: int, config: ComponentConfig
-) -> tuple[Tensor, Tensor]:
+def _stack_planes(pixels: Tensor, inside: Tensor, coarse_top: int, config: ComponentConfig) -> tuple[Tensor, Tensor]:
     """All planes of all photos as one (R, W) plane, and the photo, plane and tile row of each of its rows."""
     planes, origins, first_plane = [], [], 0
     for source in config.planes:

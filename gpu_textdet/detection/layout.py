@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpu_textdet.detection.boxes import Boxes, turn
+from gpu_textdet.detection.boxes import Boxes, Texts, turn
+from gpu_textdet.detection.joining import join_words
 from gpu_textdet.detection.reading_order import reading_order
-from gpu_textdet.detection.words import join_words
 from gpu_textdet.results import Line, Word, as_quad
 
 
@@ -22,12 +22,12 @@ class Arrangement:
 
     def lines_by_photo(self, photos: int) -> list[list[Line]]:
         words: list[list[Word]] = [[] for _ in range(len(self.lines))]
-        for line, (quad, score) in zip(self.line_of_word, _plain(self.word_quads, self.words), strict=True):
-            words[line].append(Word(as_quad(quad), score))
+        texts = self.words.text if isinstance(self.words, Texts) else [None] * len(self.words)
+        plain = _plain(self.word_quads, self.words)
+        for line, (quad, score), text in zip(self.line_of_word, plain, texts, strict=True):
+            words[line].append(Word(as_quad(quad), score, text))
         lines: list[list[Line]] = [[] for _ in range(photos)]
-        for image, (quad, score), own in zip(
-            self.lines.image, _plain(self.line_quads, self.lines), words, strict=True
-        ):
+        for image, (quad, score), own in zip(self.lines.image, _plain(self.line_quads, self.lines), words, strict=True):
             lines[image].append(Line(as_quad(quad), score, tuple(own)))
         return lines
 

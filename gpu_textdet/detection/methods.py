@@ -31,18 +31,17 @@ class ComponentMethod:
         verifier = _for_host_rows(models.line_verifier, pyramid.pixels.device)
         return drop_repeats(choose_lines(lines, features, verifier, self.rivals))
 
-    def __call__(self, pyramid: Pyramid, models: Models) -> Boxes:
-        return find_words(pyramid, self.rival_lines(pyramid, models), models.word_finder, self.words)
+    def __call__(self, pyramid: Pyramid, models: Models, min_score: float) -> Boxes:
+        words = find_words(pyramid, self.rival_lines(pyramid, models), models.word_finder, self.words)
+        return words[words.score >= min_score]
 
 
-def _for_host_rows(
-    verifier: Callable[[Tensor], Tensor], device: torch.device
-) -> Callable[[np.ndarray], np.ndarray]:
+def _for_host_rows(verifier: Callable[[Tensor], Tensor], device: torch.device) -> Callable[[np.ndarray], np.ndarray]:
     return lambda features: verifier(to_device(features, device)).sigmoid().cpu().numpy().astype(np.float64)
 
 
-Method = Callable[[Pyramid, Models], Boxes]
-"""From a batch's pyramid to its words."""
+Method = Callable[[Pyramid, Models, float], Boxes]
+"""From a batch's pyramid to its words that have at least the given score."""
 
 _CHROMA = tuple(NiblackPlanes((0.4,), channel, coarse_only=True) for channel in (1, 2))
 COMPONENTS = ComponentMethod(ComponentConfig(join_by_stroke_width=True, min_sharpness=0.1))

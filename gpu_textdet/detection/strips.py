@@ -1,19 +1,22 @@
 """Laying the lines of a batch side by side as one straightened, standardised strip."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes, turn
+from gpu_textdet.detection.rows import Segments
 from gpu_textdet.models.strip_network import GAP, ROWS, STRIDE
 from gpu_textdet.models.word_finder import LINE_ROWS
 from gpu_textdet.ops.kernels import to_device
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.ops.strips import ONE, sample_strips
 
-_WIDTH_STEP = 256  # few distinct widths, because convolution libraries plan anew for each
+_WIDTH_STEP = 128  # few distinct widths, because convolution libraries plan anew for each
+_CHUNK_COLUMNS = {"cpu": 4096, "cuda": 1 << 19}  # a CPU is fastest while a chunk fits its cache
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,22 @@ def standardise(strips: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
     spread = ((sums[3:] - sums[:3].square()).sum(0) + 16).sqrt()
     mean, gain = sums[:3].float()[:, None, owner], valid / spread.float()[owner]
     return values.sub_(mean).mul_(gain)[None], valid[None]
+
+
+def snapped(lines: Boxes) -> Boxes:
+    """On a coarse grid, so that the last digits of a float, which differ between devices, move no pixel."""
+    grid = 2 ** np.floor(np.log2(np.maximum(lines.height, 1) / 8.1))[:, None] / 2
+    centre, size = (np.floor(values / grid + 0.4321) * grid for values in (lines.centre, lines.size))
+    return replace(lines, centre=centre, size=np.maximum(size, 4), angle=np.rint(lines.angle * 256) / 256)
+
+
+def strips_in_chunks(
+    pyramid: Pyramid, lines: Boxes, line_rows: float
+) -> Iterator[tuple[tuple[Tensor, Tensor], np.ndarray]]:
+    """A strip network's inputs for the lines, a bounded chunk at a time, and the line of each column or -1."""
+    widths = strip_widths(lines, line_rows)
+    chunks = Segments((widths + GAP).cumsum() // _CHUNK_COLUMNS[pyramid.pixels.device.type])
+    for start, count in zip(chunks.starts, chunks.count, strict=True):
+        layout = Layout.of(widths[start : start + count])
+        strips = cut_strips(pyramid, lines[start : start + count], layout, line_rows)
+        yield standardise(strips, layout), np.where(layout.owner < 0, -1, layout.owner + start)

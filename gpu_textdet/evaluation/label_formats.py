@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from gpu_textdet.errors import InputError
-from gpu_textdet.evaluation.text_rows import numbered_rows, parse_rows
+from gpu_textdet.io.text_rows import numbered_rows, parse_rows
 from gpu_textdet.results import Quad, as_quad
 
 ILLEGIBLE = "###"
@@ -124,9 +124,7 @@ def _turned_region(row: str) -> Region:
     if abs(angle) > 2 * math.pi:
         raise ValueError("the angle must be in radians")
     centre, turn = complex(x + width / 2, y + height / 2), complex(math.cos(angle), math.sin(angle))
-    corners = (
-        centre + (complex(*corner) - centre) * turn for corner in box_quad(x, y, x + width, y + height)
-    )
+    corners = (centre + (complex(*corner) - centre) * turn for corner in box_quad(x, y, x + width, y + height))
     return Region(as_quad((corner.real, corner.imag) for corner in corners), None, bool(difficult))
 
 

@@ -14,8 +14,8 @@ from typing import Any
 from gpu_textdet.errors import InputError
 from gpu_textdet.evaluation.label_formats import inclusive_box_quad
 from gpu_textdet.evaluation.labels import LabelledPhoto, PathFinder
-from gpu_textdet.evaluation.text_rows import numbered_rows, parse_rows
 from gpu_textdet.io.decode import UPRIGHT, Source, UnreadablePicture, load_picture, read_orientation
+from gpu_textdet.io.text_rows import numbered_rows, parse_rows
 from gpu_textdet.results import Line, Page, Quad, Word
 
 
@@ -41,9 +41,7 @@ def read_pages(results: Path, photos: Sequence[LabelledPhoto], as_stored: bool =
             raise InputError(f"{results}: {len(matches) or 'no'} records for {photo.path}, expected one")
         page = records[matches[0]]
         if (owner := owners.setdefault(matches[0], photo.path)) != photo.path:
-            raise InputError(
-                f"{results}: the record for {page.path} could be that of {owner} or {photo.path}"
-            )
+            raise InputError(f"{results}: the record for {page.path} could be that of {owner} or {photo.path}")
         pages.append(_to_stored_frame(page, photo.path) if as_stored and page.width else page)
     return pages
 

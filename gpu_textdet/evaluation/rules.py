@@ -65,8 +65,7 @@ def score_comparisons(comparisons: Sequence[Comparison]) -> dict[str, Score]:
     if labels_have_text and any(item.text for photo in comparisons for item in photo.found):
         rules += ["end_to_end", "words_read"]
     return {
-        rule: _score([photo.credits[rule] for photo in comparisons], by_photo=rule == "icdar2003")
-        for rule in rules
+        rule: _score([photo.credits[rule] for photo in comparisons], by_photo=rule == "icdar2003") for rule in rules
     }
 
 

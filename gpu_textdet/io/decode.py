@@ -78,8 +78,7 @@ class Orientation:
 
 UPRIGHT = Orientation()
 _EXIF_ORIENTATIONS = {
-    tag: Orientation(swap=tag > 4, mirror_x=tag in (2, 3, 6, 7), mirror_y=tag in (3, 4, 7, 8))
-    for tag in range(1, 9)
+    tag: Orientation(swap=tag > 4, mirror_x=tag in (2, 3, 6, 7), mirror_y=tag in (3, 4, 7, 8)) for tag in range(1, 9)
 }
 
 
@@ -195,9 +194,7 @@ def _array_pixels(source: object) -> np.ndarray:
         array, channel_axis, expected = source, 2, "an array of shape (H, W) or (H, W, 1|3|4)"
     else:
         array, channel_axis, expected = _tensor_values(source), 0, "a tensor of shape (H, W) or (1|3|4, H, W)"
-    if array.size == 0 or not (
-        array.ndim == 2 or (array.ndim == 3 and array.shape[channel_axis] in (1, 3, 4))
-    ):
+    if array.size == 0 or not (array.ndim == 2 or (array.ndim == 3 and array.shape[channel_axis] in (1, 3, 4))):
         raise ValueError(f"expected {expected}, got {array.shape}")
     array = np.moveaxis(array, channel_axis, 2) if array.ndim == 3 else array[..., None]
     _check_size(array.shape[1], array.shape[0])

@@ -21,9 +21,7 @@ def draw_page(source: Source, page: Page) -> Image.Image:
     return draw_quads(source, {BLUE: [line.quad for line in page.lines], GREEN: [w.quad for w in page.words]})
 
 
-def draw_quads(
-    source: Source, quads: Mapping[str, Sequence[Quad]], *, as_stored: bool = False
-) -> Image.Image:
+def draw_quads(source: Source, quads: Mapping[str, Sequence[Quad]], *, as_stored: bool = False) -> Image.Image:
     """A copy of the picture with the quads of each colour outlined, later colours on top."""
     image = Image.fromarray(load_picture(source, as_stored=as_stored).pixels)
     pen, width = ImageDraw.Draw(image), max(2, round(min(image.size) / 300))

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
@@ -40,6 +41,14 @@ class Models:
         if unknown := sorted(own.keys() - MODEL_TYPES.keys()):
             raise InputError(f"{own[unknown[0]]}: no model has this name; expected any of {expected}")
         return cls(**{name: model.load(own.get(name)) for name, model in MODEL_TYPES.items()})
+
+    def digest(self) -> str:
+        """A hash of all weights, which tells whether two jobs used the same."""
+        hashed = sha256()
+        for field in fields(self):
+            for name, tensor in getattr(self, field.name).state_dict().items():
+                hashed.update(name.encode() + tensor.cpu().flatten().view(torch.uint8).numpy().tobytes())
+        return hashed.hexdigest()[:16]
 
     def to(self, device: torch.device | str) -> Self:
         """Move the modules, in place, as `nn.Module.to` does."""

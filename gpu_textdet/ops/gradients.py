@@ -39,7 +39,11 @@ def _sobel_kernel(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     smooth, change = np.empty(width + 2, np.int16), np.empty(width + 2, np.int16)
     for image in range(batch):
         for y in range(height):
-            above, row, below = grey[image, max(y - 1, 0)], grey[image, y], grey[image, min(y + 1, height - 1)]
+            above, row, below = (
+                grey[image, max(y - 1, 0)],
+                grey[image, y],
+                grey[image, min(y + 1, height - 1)],
+            )
             for x in range(width):
                 smooth[x + 1] = np.int16(above[x]) + 2 * np.int16(row[x]) + np.int16(below[x])
                 change[x + 1] = np.int16(below[x]) - np.int16(above[x])

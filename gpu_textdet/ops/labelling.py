@@ -130,7 +130,11 @@ def _label_kernel(plane: np.ndarray, widths: np.ndarray, ratio: int) -> tuple[np
                 parents[max(root, found)] = min(root, found)
                 root = min(root, found)
             other += 1
-    boxes, areas, values = np.empty((count, 4), np.int32), np.empty(count, np.int32), np.empty(count, np.int32)
+    boxes, areas, values = (
+        np.empty((count, 4), np.int32),
+        np.empty(count, np.int32),
+        np.empty(count, np.int32),
+    )
     owners, total = np.empty(count, np.int32), 0
     for run in range(count):
         y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]

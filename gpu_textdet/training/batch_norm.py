@@ -14,7 +14,9 @@ def batch_normalised(*stacks: nn.ModuleList) -> Iterator[None]:
         for index, conv in enumerate(stack):
             assert isinstance(conv, nn.Conv2d)
             conv.bias = None
-            stack[index] = nn.Sequential(conv, nn.BatchNorm2d(conv.out_channels, momentum=0.02, device=conv.weight.device))
+            stack[index] = nn.Sequential(
+                conv, nn.BatchNorm2d(conv.out_channels, momentum=0.02, device=conv.weight.device)
+            )
     yield
     for stack in stacks:
         for index, pair in enumerate(stack):

@@ -8,8 +8,8 @@ from typing import Any
 from gpu_textdet.errors import InputError
 from gpu_textdet.evaluation.crops import Crop, read_crops
 from gpu_textdet.evaluation.labels import read_labelled
-from gpu_textdet.evaluation.text_rows import numbered_rows
 from gpu_textdet.io.listing import pictures_under
+from gpu_textdet.io.text_rows import numbered_rows
 from gpu_textdet.training.examples import Example, from_background, from_photo, from_scene
 from gpu_textdet.training.progress import Progress, map_with_progress
 from gpu_textdet.training.synthetic import SceneMaker, installed_fonts

@@ -16,8 +16,8 @@ from gpu_textdet.training import reader_samples
 from gpu_textdet.training.batch_norm import batch_normalised
 from gpu_textdet.training.examples import Example
 from gpu_textdet.training.optimiser import Optimiser
-from gpu_textdet.training.reader_samples import ReaderSample, Specimen
 from gpu_textdet.training.progress import map_with_progress
+from gpu_textdet.training.reader_samples import ReaderSample, Specimen
 from gpu_textdet.training.run import Run
 from gpu_textdet.training.strip_batches import fill_batches, network_input
 from gpu_textdet.training.targets import line_targets

@@ -96,7 +96,10 @@ def render(specimen: Specimen, random: np.random.Generator) -> ReaderSample:
     shrink = max(1, int(height / TEXT_ROWS * random.uniform(0.8, 1.5)))
     patch, corner = _patch(specimen.picture, quad)
     strip = patch.reduce(shrink).transform(
-        (width, ROWS), Image.Transform.QUAD, ((quad - corner) / shrink).ravel().tolist(), Image.Resampling.BILINEAR
+        (width, ROWS),
+        Image.Transform.QUAD,
+        ((quad - corner) / shrink).ravel().tolist(),
+        Image.Resampling.BILINEAR,
     )
     return ReaderSample(np.asarray(strip.convert("YCbCr")).transpose(2, 0, 1), specimen.text, specimen.exact)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpu_textdet.detection.boxes import Boxes, turn
+from gpu_textdet.detection.joining import join_words
 from gpu_textdet.detection.strips import Layout, cut_strips, strip_widths
-from gpu_textdet.detection.words import join_words
 from gpu_textdet.models.word_finder import LINE_ROWS
 from gpu_textdet.training.examples import Example, stretched
 from gpu_textdet.training.targets import column_targets

@@ -18,7 +18,7 @@ class DarkBoxDetector:
 
     device = "cpu"
 
-    def __init__(self, method, **settings):
+    def __init__(self, method="combined", **settings):
         if method != "combined":
             raise InputError(f"unknown method {method}")
 
@@ -36,7 +36,9 @@ class DarkBoxDetector:
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Runs a command with the stand-in detector, beside `in/a.png` and its EXIF-rotated twin `in/b.png`."""
-    monkeypatch.setitem(sys.modules, "gpu_textdet.pipeline", SimpleNamespace(TextDetector=DarkBoxDetector))
+    monkeypatch.setitem(
+        sys.modules, "gpu_textdet.pipeline", SimpleNamespace(TextDetector=DarkBoxDetector, TextReader=None)
+    )
     monkeypatch.chdir(tmp_path)
     Path("in").mkdir()
     image = Image.new("RGB", (100, 60), "white")

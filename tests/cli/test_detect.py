@@ -8,9 +8,7 @@ import pytest
 
 def boxes(output):
     records = map(json.loads, output.splitlines())
-    return {
-        record["path"]: record.get("error") or record["lines"][0]["words"][0]["box"] for record in records
-    }
+    return {record["path"]: record.get("error") or record["lines"][0]["words"][0]["box"] for record in records}
 
 
 def test_records_go_to_standard_output_and_notes_to_standard_error(run):
@@ -82,8 +80,6 @@ def chatter():
         print("record", flush=True)
 typer.run(with_plain_errors(chatter))
 """
-    with subprocess.Popen(
-        [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 141)

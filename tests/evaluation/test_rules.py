@@ -17,9 +17,7 @@ def span(left, right):
 
 
 def photo(*words, whole_lines=False):
-    return LabelledPhoto(
-        Path(), tuple(Region(quad, text, text == "###") for quad, text in words), whole_lines
-    )
+    return LabelledPhoto(Path(), tuple(Region(quad, text, text == "###") for quad, text in words), whole_lines)
 
 
 def page(*words):

@@ -133,9 +133,7 @@ def test_the_limit_is_applied_from_the_header(tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    ("format", "settings"), [(f, {}) for f in FORMATS] + [("TIFF", {"compression": "tiff_lzw"})]
-)
+@pytest.mark.parametrize(("format", "settings"), [(f, {}) for f in FORMATS] + [("TIFF", {"compression": "tiff_lzw"})])
 def test_pillows_lower_limit_makes_no_noise(tmp_path, monkeypatch, format, settings):
     path = saved(tmp_path, Image.fromarray(BAR), format, **settings)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", BAR.size - 1)

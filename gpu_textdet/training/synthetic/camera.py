@@ -25,9 +25,7 @@ def photograph(dice: Dice, scene: Image.Image, trace: Image.Image) -> tuple[Imag
         stack = stack.filter(ImageFilter.BoxBlur(dice.log_uniform(0.15, 1.5)))
     scene, trace = stack.convert("RGB"), stack.getchannel("X")
     if dice.chance(0.25):
-        scene = Image.blend(
-            scene.filter(ImageFilter.BoxBlur(dice.uniform(1, 2))), scene, dice.uniform(1.3, 2.2)
-        )
+        scene = Image.blend(scene.filter(ImageFilter.BoxBlur(dice.uniform(1, 2))), scene, dice.uniform(1.3, 2.2))
     if dice.chance(0.75):
         noise = Image.fromarray(128.5 + dice.noise(*size[::-1]) * dice.log_uniform(1, 7)).convert("L")
         scene = ImageChops.add(scene, noise.convert("RGB"), offset=-128)

@@ -106,9 +106,7 @@ def _draws_latin(font: Path) -> bool:
         if any(_draw(font, _PROBE_SIZE, c, 0) in (None, missing) for c in suspects):
             return False
         # Some novelty faces draw lower case in place of capitals.
-        has_capitals = (
-            glyph(font, _PROBE_SIZE, "E").ink.height > 0.88 * glyph(font, _PROBE_SIZE, "L").ink.height
-        )
+        has_capitals = glyph(font, _PROBE_SIZE, "E").ink.height > 0.88 * glyph(font, _PROBE_SIZE, "L").ink.height
         return has_capitals and _likeness(font) > 0.3
     except OSError:
         return False

@@ -35,9 +35,7 @@ def photo_ground(dice: Dice, path: Path, size: Size) -> Image.Image:
         scale = min(photo.width / size[0], photo.height / size[1]) * dice.uniform(0.45, 0.999)
         width, height = size[0] * scale, size[1] * scale
         left, top = dice.uniform(0, photo.width - width), dice.uniform(0, photo.height - height)
-        crop = photo.convert("RGB").resize(
-            size, Image.Resampling.BILINEAR, (left, top, left + width, top + height)
-        )
+        crop = photo.convert("RGB").resize(size, Image.Resampling.BILINEAR, (left, top, left + width, top + height))
     return crop.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if dice.chance(0.5) else crop
 
 

@@ -56,9 +56,7 @@ def paint_lettering(
         grown = ink.filter(ImageFilter.GaussianBlur(0.6 * depth)).point(lambda level: min(255, 6 * level))
         ground.paste(flat(contrasting(dice, colour), ground.size), mask=grown)
     elif effect == "hollow" and em > 36:
-        core = ink.filter(ImageFilter.BoxBlur(max(1, depth / 3))).point(
-            lambda level: max(0, 5 * level - 1020)
-        )
+        core = ink.filter(ImageFilter.BoxBlur(max(1, depth / 3))).point(lambda level: max(0, 5 * level - 1020))
         ink = ImageChops.subtract(ink, core)
     elif effect == "shadow":
         shadow = _shifted(ink, dx, abs(dy)).filter(ImageFilter.BoxBlur(dice.uniform(0, depth)))

@@ -36,9 +36,7 @@ class SceneMaker:
     ((240, 320, 3), (4, 2))
     """
 
-    def __init__(
-        self, fonts: Sequence[Path], backgrounds: Sequence[Path] = (), *word_lists: Sequence[str]
-    ) -> None:
+    def __init__(self, fonts: Sequence[Path], backgrounds: Sequence[Path] = (), *word_lists: Sequence[str]) -> None:
         self._fonts: list[Path | None] = [*fonts] or [None]
         self._cumulative_weights = list(accumulate(font_weights(self._fonts)))
         self._backgrounds = list(backgrounds)
@@ -76,9 +74,7 @@ class SceneMaker:
             picture = camera.compress(dice, picture)
         visible = np.asarray(trace) >= _LEGIBLE_CONTRAST
         lines = (_label(line, view, visible) for line, view in placed)
-        in_frame = (
-            line for line in lines if (line.quad.max(0) > 0).all() and (line.quad.min(0) < size).all()
-        )
+        in_frame = (line for line in lines if (line.quad.max(0) > 0).all() and (line.quad.min(0) < size).all())
         return Scene(np.array(picture), tuple(in_frame))
 
     def _ground(self, dice: Dice, size: tuple[int, int], page: bool) -> Image.Image:
@@ -128,20 +124,14 @@ def _largest_em(room: Box) -> float:
     return min((room[2] - room[0]) / 2.8, (room[3] - room[1]) / 1.6)
 
 
-def _place(
-    dice: Dice, sign: Sign, view: np.ndarray, room: Box, picture: Image.Image
-) -> tuple[np.ndarray, Box, float]:
+def _place(dice: Dice, sign: Sign, view: np.ndarray, room: Box, picture: Image.Image) -> tuple[np.ndarray, Box, float]:
     """Shrink a sign to fit the room and move it to a calm spot: its view, its box, and the factor used."""
     outline = project(view, corners((0, 0, *sign.panel.size)))
     shrinkage = float(min(1, *((np.subtract(room[2:], room[:2]) - 1) / np.ptp(outline, axis=0))))
     width, height = (int(side * shrinkage) + 1 for side in np.ptp(outline, axis=0))
-    spots = [
-        (dice.randint(room[0], room[2] - width), dice.randint(room[1], room[3] - height)) for _ in range(4)
-    ]
+    spots = [(dice.randint(room[0], room[2] - width), dice.randint(room[1], room[3] - height)) for _ in range(4)]
     boxes = [(x, y, x + width, y + height) for x, y in spots]
-    box = (
-        boxes[0] if sign.panel.getbbox() else min(boxes, key=lambda box: painting.clutter(picture.crop(box)))
-    )
+    box = boxes[0] if sign.panel.getbbox() else min(boxes, key=lambda box: painting.clutter(picture.crop(box)))
     return scale_and_shift(shrinkage, *(box[:2] - shrinkage * outline.min(0))) @ view, box, shrinkage
 
 
@@ -169,9 +159,7 @@ def _paint(
         return
     ground = picture.crop((left, top, right, bottom))
     view = scale_and_shift(1, -left, -top) @ view
-    letters, ornaments, panel = (
-        warp(m, view, ground.size) for m in (sign.letters, sign.ornaments, sign.panel)
-    )
+    letters, ornaments, panel = (warp(m, view, ground.size) for m in (sign.letters, sign.ornaments, sign.panel))
     if letters.getbbox() is None:
         return
     if panel.getbbox():

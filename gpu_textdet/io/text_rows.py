@@ -13,16 +13,12 @@ def numbered_rows(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, each with its number."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            yield from (
-                (number, line.strip()) for number, line in enumerate(file, 1) if line.strip(" ,;\t\n")
-            )
+            yield from ((number, line.strip()) for number, line in enumerate(file, 1) if line.strip(" ,;\t\n"))
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
-def parse_rows(
-    path: Path, rows: Iterable[tuple[int, str]], parse: Callable[[str], Record]
-) -> Iterator[Record]:
+def parse_rows(path: Path, rows: Iterable[tuple[int, str]], parse: Callable[[str], Record]) -> Iterator[Record]:
     """Parse each row, and add the place to any ValueError."""
     for number, row in rows:
         try:
