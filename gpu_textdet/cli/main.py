@@ -5,6 +5,7 @@ import typer
 from gpu_textdet.cli.console import with_plain_errors
 from gpu_textdet.cli.detect import detect, read
 from gpu_textdet.cli.evaluate import evaluate
+from gpu_textdet.cli.export import export
 from gpu_textdet.cli.option_groups import with_option_groups
 from gpu_textdet.cli.train import train
 
@@ -15,5 +16,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {"detect": detect, "read": read, "eval": evaluate, "train": train}.items():
+for name, command in {"detect": detect, "read": read, "export": export, "eval": evaluate, "train": train}.items():
     app.command(name)(with_plain_errors(with_option_groups(command)))  # type: ignore[arg-type]

@@ -3,8 +3,6 @@
 `as_stored` says that the labels ignore EXIF rotation, as those of the public sets do.
 """
 
-import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +13,7 @@ from gpu_textdet.errors import InputError
 from gpu_textdet.evaluation.label_formats import inclusive_box_quad
 from gpu_textdet.evaluation.labels import LabelledPhoto, PathFinder
 from gpu_textdet.io.decode import UPRIGHT, Source, UnreadablePicture, load_picture, read_orientation
-from gpu_textdet.io.text_rows import numbered_rows, parse_rows
+from gpu_textdet.io.result_files import page_from_record, read_results
 from gpu_textdet.results import Line, Page, Quad, Word
 
 
@@ -31,7 +29,7 @@ def detect_pages(
 
 def read_pages(results: Path, photos: Sequence[LabelledPhoto], as_stored: bool = True) -> list[Page]:
     """Each photo's record in a results file. Records of other photos are left out."""
-    records = list(parse_rows(results, numbered_rows(results), _parse_record))
+    records = list(read_results(results, _either_form))
     finder = PathFinder(Path(str(page.path).replace("\\", "/")) for page in records)
     owners: dict[int, Path] = {}
     pages = []
@@ -69,18 +67,8 @@ def _to_stored_frame(page: Page, path: Path) -> Page:
     return Page(page.path, *turn.size(page.width, page.height), lines)
 
 
-def _parse_record(row: str) -> Page:
-    try:
-        record = json.loads(row)
-        if not isinstance(record, dict):
-            raise ValueError("expected one JSON object a line")
-        return _checked(_from_boxes(record) if "file" in record else Page.from_dict(record))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"expected one JSON object a line: {error.msg}") from None
-    except KeyError as error:
-        raise ValueError(f"the record has no {error}") from None
-    except TypeError:
-        raise ValueError("a value of the record has the wrong type or length") from None
+def _either_form(record: dict[str, Any]) -> Page:
+    return _from_boxes(record) if "file" in record else page_from_record(record)
 
 
 def _from_boxes(record: dict[str, Any]) -> Page:
@@ -91,14 +79,3 @@ def _from_boxes(record: dict[str, Any]) -> Page:
         raise ValueError("expected one text for each box")
     words = [Word(inclusive_box_quad(*box), 1.0, text) for box, text in zip(boxes, texts, strict=True)]
     return Page(record["file"], lines=tuple(Line(word.quad, 1.0, (word,)) for word in words))
-
-
-def _checked(page: Page) -> Page:
-    items: list[Line | Word] = [*page.lines, *page.words]
-    if not all(len(item.quad) == 4 and math.isfinite(sum(map(sum, item.quad))) for item in items):
-        raise ValueError("expected four finite corners in each quad")
-    if not all(isinstance(word.text, str | None) for word in page.words):
-        raise ValueError("expected each text to be a string or null")
-    if not (isinstance(page.path, str) and math.isfinite(page.width + page.height)):
-        raise ValueError("expected a path and the picture's size")
-    return page
