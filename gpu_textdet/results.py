@@ -7,6 +7,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from gpu_textdet.errors import InputError
+
+FORMAT_VERSION = 1
+"""In every record. It rises when a key changes its meaning or goes, not when one is added."""
+
 Point = tuple[float, float]
 Quad = tuple[Point, ...]
 """Four (x, y) corners in pixel edges, clockwise from the text's top left."""
@@ -85,9 +90,10 @@ class Page:
 
     def to_dict(self) -> dict[str, Any]:
         if self.error is not None:
-            return {"path": self.path, "error": self.error}
+            return {"path": self.path, "error": self.error, "version": FORMAT_VERSION}
         lines = [line.to_dict() for line in self.lines]
-        return {"path": self.path, "width": self.width, "height": self.height, "lines": lines}
+        size = {"width": self.width, "height": self.height}
+        return {"path": self.path, **size, "lines": lines, "version": FORMAT_VERSION}
 
     def to_json(self) -> str:
         """One line of a results file. It is ASCII, so any file name survives any terminal."""
@@ -95,10 +101,22 @@ class Page:
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Page:
-        if "error" in record:
+        check_version(record)
+        if record.get("error") is not None:
             return cls(record["path"], error=record["error"])
         lines = tuple(map(Line.from_dict, record["lines"]))
         return cls(record["path"], record["width"], record["height"], lines)
+
+
+def check_version(record: dict[str, Any]) -> None:
+    """A record without a version is taken to be of this one."""
+    version = record.get("version", FORMAT_VERSION)
+    if not isinstance(version, int | float):
+        raise InputError(f"the record's format version is {version!r}, not a number")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"the record has format version {version}, and this gpu-textdet reads up to {FORMAT_VERSION}; upgrade it"
+        )
 
 
 def _shared_fields(item: Word | Line) -> dict[str, Any]:

@@ -22,7 +22,14 @@ def test_a_page_survives_json(texts, joined):
     assert Page.from_dict(record) == page
 
 
-def test_an_error_record_has_only_the_path_and_the_cause():
+def test_an_error_record_has_no_size_or_lines():
     page = Page("b.jpg", error="not an image")
-    assert page.to_json() == '{"path": "b.jpg", "error": "not an image"}'
+    assert page.to_json() == '{"path": "b.jpg", "error": "not an image", "version": 1}'
     assert Page.from_dict(page.to_dict()) == page
+
+
+def test_a_record_may_lack_a_version_but_not_have_a_newer_one():
+    record = {"path": "a.jpg", "width": 2, "height": 1, "lines": []}
+    assert Page.from_dict(record) == Page("a.jpg", 2, 1)
+    with pytest.raises(ValueError, match="format version 2, and this gpu-textdet reads up to 1"):
+        Page.from_dict({"version": 2})

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import count
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 import numpy as np
@@ -25,6 +26,8 @@ from PIL import (  # noqa: F401 - importing a plugin registers its format
 
 from gpu_textdet.errors import InputError
 from gpu_textdet.io.colour import to_rgb
+from gpu_textdet.io.files import open_file, record_path, split_page
+from gpu_textdet.io.unreadable import UnreadablePicture
 
 if TYPE_CHECKING:
     import torch
@@ -35,10 +38,7 @@ ScaleFor: TypeAlias = Callable[[int, int], float]
 FORMATS = ("JPEG", "PNG", "WebP", "AVIF", "TIFF", "BMP", "GIF")
 MAX_MEGAPIXELS = 150
 _OVER_LIMIT = f"over the limit of {MAX_MEGAPIXELS} megapixels"
-
-
-class UnreadablePicture(InputError):
-    """A picture cannot be used. The message is the cause alone, without the path."""
+_THUMBNAIL_OR_MASK = 0b101
 
 
 @dataclass(frozen=True)
@@ -83,19 +83,20 @@ _EXIF_ORIENTATIONS = {
 
 
 def source_path(source: Source) -> str | None:
-    """The path of a file, and None for a picture in memory."""
-    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+    """The path of a file as its record gives it, and None for a picture in memory."""
+    return record_path(source) if isinstance(source, str | os.PathLike) else None
 
 
 def load_picture(source: Source, scale_for: ScaleFor | None = None, *, as_stored: bool = False) -> Picture:
     """The picture as a viewer shows it, or without its EXIF rotation if `as_stored`.
 
+    A path may be a URL, a shard's member (`shard.tar/a.jpg`) or a TIFF's page (`scan.tif#page=2`).
     `scale_for(width, height)` is the scale at which the caller will work: a JPEG file is decoded only as
     finely as that needs. Arrays are (H, W) or (H, W, 1|3|4), tensors (H, W) or (1|3|4, H, W), and both
     are uint8, or float from 0 to 1.
     """
-    if (path := source_path(source)) is not None:
-        with _opened(path) as image:
+    if isinstance(source, str | os.PathLike):
+        with _opened(source) as image:
             return _decode(image, scale_for, as_stored)
     if isinstance(source, Image.Image):
         with _naming_damage(source.format or "image"):
@@ -111,30 +112,48 @@ def read_orientation(path: str | os.PathLike[str]) -> Orientation:
         return _orientation(image)
 
 
+def page_numbers(path: str | os.PathLike[str]) -> list[int]:
+    """The pages of a TIFF, counted from 1. Any other file has one, even if it is unreadable."""
+    with suppress(UnreadablePicture), open_file(path) as file, _naming_damage("TIFF"):
+        return _tiff_pages(TiffImagePlugin.TiffImageFile(file))
+    return [1]
+
+
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
-    with _open_file(Path(path)) as file:
+    _, page = split_page(os.fsdecode(path))
+    with open_file(path) as file:
         name = _sniff_format(file)
         with _naming_damage(name):
             # Not `Image.open`: its own size limit can be changed only for the whole process.
             image = Image.OPEN[name.upper()][0](file, "")
+            if page is not None:
+                try:
+                    image.seek(page - 1)
+                except EOFError:
+                    raise UnreadablePicture(f"no page {page} in this file") from None
+            elif name == "TIFF" and image.is_animated and len(page_numbers(path)) > 1:  # type: ignore[attr-defined]
+                advice = "only the first of its pages is used; `list_pictures` gives them all for a .tif or .tiff"
+                warnings.warn(f"{record_path(path)}: {advice}", stacklevel=1)
             _check_size(*image.size)
             if isinstance(image, TiffImagePlugin.TiffImageFile):  # it applies that limit when it allocates
                 image.im = Image.new(image.mode, _orientation(image).size(*image.size)).im
             yield image
 
 
-def _open_file(path: Path) -> BinaryIO:
-    try:
-        return path.open("rb")
-    except FileNotFoundError:
-        raise UnreadablePicture("no such file") from None
-    except IsADirectoryError:
-        raise UnreadablePicture("a folder, not a file") from None
-    except OSError as error:
-        raise UnreadablePicture(str(error.strerror).lower()) from error
-    except ValueError as error:
-        raise UnreadablePicture(f"not a usable path: {error}") from error
+def _tiff_pages(image: TiffImagePlugin.TiffImageFile) -> list[int]:
+    """Thumbnails and masks are no pages. A damaged page is the last one, and fails when it is loaded."""
+    numbers = [1]
+    for number in count(2) if image.is_animated else ():
+        try:
+            image.seek(number - 1)
+        except EOFError:
+            break
+        except Exception:
+            return [*numbers, number]
+        if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK:
+            numbers.append(number)
+    return numbers
 
 
 def _sniff_format(file: BinaryIO) -> str:
@@ -185,8 +204,20 @@ def _decode(image: Image.Image, scale_for: ScaleFor | None, as_stored: bool) -> 
     width, height = turn.size(*image.size)
     if scale_for is not None and (scale := scale_for(width, height)) < 1:
         image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
-    image.load()
+    _load_pixels(image)
     return Picture(turn.turn_pixels(to_rgb(image)), width, height)
+
+
+def _load_pixels(image: Image.Image) -> None:
+    if not isinstance(image, TiffImagePlugin.TiffImageFile):
+        image.load()
+        return
+    # Given a name, Pillow maps an uncompressed TIFF into memory at its turned size, which scrambles it.
+    name, image.filename = image.filename, ""
+    try:
+        image.load()
+    finally:
+        image.filename = name
 
 
 def _array_pixels(source: object) -> np.ndarray:

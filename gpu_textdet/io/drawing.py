@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from gpu_textdet.io.decode import Source, load_picture
-from gpu_textdet.io.listing import DRAWING_SUFFIX
+from gpu_textdet.io.names import DRAWING_SUFFIX
 from gpu_textdet.results import Page, Quad
 
 GREEN, BLUE, RED, ORANGE, GREY = "#00e050", "#2090ff", "#ff2020", "#ffa000", "#a0a0a0"

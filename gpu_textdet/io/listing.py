@@ -1,24 +1,32 @@
-"""From files, folders, globs and lists of paths to the paths of pictures."""
+"""From files, folders, globs, URLs and lists of paths to pictures."""
 
 import glob
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from gpu_textdet.errors import InputError
+from gpu_textdet.io.contents import Listed, pictures_in
+from gpu_textdet.io.credentials import public_path
+from gpu_textdet.io.files import split_page
+from gpu_textdet.io.names import DRAWING_SUFFIX, in_natural_order, is_picture, is_shard, is_url
+from gpu_textdet.io.path_set import PathSet
+from gpu_textdet.io.shard_lookup import is_in_shard
+from gpu_textdet.io.urls import list_url
 
-# HEIC cannot be decoded, but a phone's photos should be reported rather than passed over.
-_PICTURE_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|webp|avif|tiff?|bmp|gif|hei[cf])", re.IGNORECASE)
-DRAWING_SUFFIX = ".textdet.jpg"
-"""Ends the name of every drawing, so that no search takes one for a photo."""
 STANDARD_INPUT = "-"
 
 
-def list_pictures(inputs: Sequence[str]) -> Iterator[str]:
-    """The pictures of each input in turn, lazily. An input that matches nothing raises at once."""
+def list_pictures(inputs: Iterable[str]) -> Iterator[Listed]:
+    """Sources for `stream`: the files of `list_files`, with shards and TIFFs opened into their pictures."""
+    return chain.from_iterable(map(pictures_in, list_files(inputs)))
+
+
+def list_files(inputs: Iterable[str]) -> Iterator[str]:
+    """The picture files and shards of each input in turn, lazily. An input that matches nothing raises at once."""
     listings = []
     for name in inputs:
         paths = _expand(name)
@@ -30,28 +38,31 @@ def list_pictures(inputs: Sequence[str]) -> Iterator[str]:
 
 def pictures_under(folder: Path) -> Iterator[Path]:
     """The pictures under a folder. One that may not be listed comes too, to be reported like a bad file."""
-    return (path for path in walk_files(folder) if is_picture(path) or _is_folder(path))
+    return (Path(path) for path, failed in _walk(str(folder)) if failed or is_picture(path))
 
 
-def is_picture(path: Path) -> bool:
-    return bool(_PICTURE_SUFFIX.fullmatch(path.suffix)) and not path.name.endswith(DRAWING_SUFFIX)
-
-
-def walk_files(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def walk_files(folder: Path) -> Iterator[Path]:
     """Every file under a folder, in natural order, except hidden ones such as macOS's `._*`."""
-    if (real := folder.resolve()) in _above:  # a link back up the tree
+    return (Path(path) for path, _ in _walk(str(folder)))
+
+
+def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[tuple[str, bool]]:
+    """Each file with False, and each folder that could not be listed with True. Strings are faster than `Path`."""
+    if (real := os.path.realpath(folder)) in above:  # a link back up the tree
         return
+    prefix = "" if folder == "." else folder.rstrip(os.sep) + os.sep
     try:
         with os.scandir(folder) as entries:
-            is_folder = {entry.name: _is_folder(entry) for entry in entries if not entry.name.startswith(".")}
-    except PermissionError:
-        yield folder
-        return
-    for name in _in_natural_order(is_folder):
-        if is_folder[name]:
-            yield from walk_files(folder / name, _above | {real})
-        else:
-            yield folder / name
+            shown = ((entry.name, _is_folder(entry)) for entry in entries if not entry.name.startswith("."))
+            for name, is_folder in in_natural_order(shown, lambda entry: entry[0]):
+                if is_folder:
+                    yield from _walk(prefix + name, above | {real})
+                else:
+                    yield prefix + name, False
+    except OSError as error:
+        if not above and not isinstance(error, PermissionError):
+            raise
+        yield folder, True
 
 
 def _is_folder(entry: Path | os.DirEntry[str]) -> bool:
@@ -61,45 +72,53 @@ def _is_folder(entry: Path | os.DirEntry[str]) -> bool:
         return False
 
 
-def _in_natural_order(names: Iterable[str]) -> list[str]:
-    """
-    >>> _in_natural_order(["img_10", "img_9"])
-    ['img_9', 'img_10']
-    """
-    return sorted(names, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
-
-
 def _expand(name: str) -> Iterator[str]:
     if name == STANDARD_INPUT:
-        lines = (os.fsdecode(line).lstrip("\ufeff").rstrip("\r\n") for line in sys.stdin.buffer)
-        for line in filter(str.strip, lines):
+        for line in _typed_lines():
             if not line.endswith(DRAWING_SUFFIX):  # a `find` that is still running may list this run's own
                 yield from _named(line)
-    elif os.path.lexists(name):  # before globbing, as a real name may hold brackets
+    elif is_url(name):
+        yield from [name] if is_in_shard(name) or split_page(name)[1] else list_url(name)
+    elif os.path.lexists(split_page(name)[0]) or is_in_shard(name):  # before globbing: a name may hold brackets
         yield from _named(name)
     else:
         yield from _matching(name)
 
 
+def _typed_lines() -> Iterator[str]:
+    for raw in sys.stdin.buffer:
+        if b"\0" in raw:
+            raise InputError("standard input has NUL bytes; give one path a line in UTF-8, not UTF-16 or -print0")
+        for line in re.split("[\r\n]", os.fsdecode(raw).lstrip("\ufeff")):
+            tidy = line.strip().strip('"')  # as Windows' "Copy as path" and spreadsheets write them
+            if tidy:
+                yield line if tidy == line or os.path.lexists(line) else tidy
+
+
 def _named(name: str) -> Iterable[str]:
-    return map(str, pictures_under(Path(name))) if _is_folder(Path(name)) else [name]
+    if is_url(name):  # asking the store about every line would hold up the job
+        return list_url(name) if name.endswith("/") else [name]
+    if not _is_folder(Path(name)):
+        return [name]
+    return (path for path, failed in _walk(str(Path(name))) if failed or is_picture(path) or is_shard(path))
 
 
 def _matching(pattern: str) -> Iterator[str]:
-    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 - `Path.glob` refuses absolute patterns
-    matches = matches or glob.glob(pattern.replace("[", "[[]"), recursive=True)  # noqa: PTH207
-    seen: set[str] = set()  # `**` matches both a folder and its files, and follows links
-    for match in _in_natural_order(matches):
-        path = Path(match)
-        for picture in _named(match) if is_picture(path) or _is_folder(path) else ():
-            if (real := os.path.realpath(picture)) not in seen:
-                seen.add(real)
-                yield picture
+    seen = PathSet()  # `**` matches both a folder and its files, and follows links
+    for spelling in dict.fromkeys((pattern, pattern.replace("[", "[[]"))):
+        match = None
+        for match in in_natural_order(glob.iglob(spelling, recursive=True)):  # noqa: PTH207 - may be absolute
+            if is_picture(match) or is_shard(match) or _is_folder(Path(match)):
+                yield from filter(seen.add, _named(match))
+        if match is not None:
+            return
 
 
 def _why_nothing(name: str) -> str:
     if name == STANDARD_INPUT:
         return "no paths on standard input"
+    if is_url(name):
+        return f"{public_path(name)}: no pictures at this URL"
     if name and Path(name).is_dir():
         return f"{name}: no pictures in this folder"
     return f"{name}: no picture matches" if re.search(r"[*?]", name) else f"{name}: no such file or folder"

@@ -43,7 +43,7 @@ def test_links_are_followed_but_not_round_a_loop():
 
 def test_a_folder_that_may_not_be_listed_is_passed_on_to_be_reported(monkeypatch):
     def scandir(folder, real=os.scandir):
-        if folder.name == "trip [1]":
+        if Path(folder).name == "trip [1]":
             raise PermissionError
         return real(folder)
 
