@@ -12,11 +12,14 @@ from torch import Tensor
 
 from gpu_textdet.detection.planes import NiblackPlanes, Planes
 from gpu_textdet.detection.rows import Rows
+from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.component_features import describe_components
 from gpu_textdet.ops.component_sums import component_sums
+from gpu_textdet.ops.contours import contour_points, sample_owners
 from gpu_textdet.ops.gradients import gradient_magnitude
 from gpu_textdet.ops.labelling import label_runs
 from gpu_textdet.ops.pyramid import MARGIN, Pyramid
+from gpu_textdet.ops.shape_context import contour_histograms
 from gpu_textdet.ops.stroke_width import LONGEST_RAY, stroke_widths
 
 SHARP_GRADIENT = 10
@@ -36,6 +39,8 @@ class ComponentConfig:
     max_width: int = 256
     min_score: float = 0.15
     """The least probability of being a character with which a component goes on to grouping."""
+    contour_test: bool = False
+    """Whether the second paper's SVM must pass a component too."""
     tile_pixels: int = 8_000_000
     """A larger canvas is worked in overlapping tiles, which bounds memory and changes no result."""
 
@@ -46,6 +51,8 @@ class Described(NamedTuple):
     table: Tensor
     """(K, 12) float32: photo, plane, value, canvas box (4), colour (3), contrast and stroke width."""
     features: Tensor
+    contour_histograms: Callable[[Tensor], Tensor]
+    """Gives the second paper's 36 features for some of the rows. They cost too much to take for all."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Components(Rows):
     plane: np.ndarray
     level: np.ndarray
     value: np.ndarray
-    """The pixels' mark in the plane: -1 for dark and 1 for light in a Niblack plane."""
+    """-1 for dark and 1 for light."""
     box: np.ndarray
     """Left, top, right and bottom."""
     colour: np.ndarray
@@ -73,12 +80,15 @@ class Components(Rows):
         return self.box[:, 2:] - self.box[:, :2]
 
 
-def find_components(pyramid: Pyramid, config: ComponentConfig, verifier: Callable[[Tensor], Tensor]) -> Components:
-    """The components that the verifier passes, from all tiles, in an order that tiling does not change."""
+def find_components(pyramid: Pyramid, config: ComponentConfig, models: Models) -> Components:
+    """The components that the verifiers pass, from all tiles, in an order that tiling does not change."""
     tables = []
-    for table, features in describe_tiles(pyramid, config):
-        score = verifier(features).sigmoid()
-        tables.append(torch.cat([table, score[:, None]], 1)[score >= config.min_score])  # a host sync
+    for tile in describe_tiles(pyramid, config):
+        score = models.component_verifier(tile.features).sigmoid()
+        rows = (score >= config.min_score).nonzero()[:, 0]  # a host sync
+        if config.contour_test:
+            rows = rows[models.contour_svm(tile.contour_histograms(rows)) >= 0]  # a host sync
+        tables.append(torch.cat([tile.table[rows], score[rows, None]], 1))
     found = to_host(torch.cat(tables), pyramid)
     return found[np.lexsort((found.box[:, 0], found.box[:, 1], found.level, found.plane, found.image))]
 
@@ -131,12 +141,18 @@ def _describe_tile(
 
     image, plane, top = origin[boxes[:, 1]].unbind(1)
     left, top = boxes[:, 0] + columns.start, top + rows.start
-    whole = [image, plane, found.values[chosen], left, top, left + size[:, 0], top + size[:, 1]]
+    polarity = found.values[chosen].where(found.values[chosen].abs() == 1, measures.lighter * 2 - 1)
+    whole = [image, plane, polarity, left, top, left + size[:, 0], top + size[:, 1]]
     parts = [measures.colour, measures.contrast[:, None], measures.stroke[:, None]]
     table = torch.cat([torch.stack(whole, 1).float(), *parts], 1)
     owned = (left >= core[0]) & (top >= core[1]) & (left < core[2]) & (top < core[3])
     kept = (owned & (measures.sharpness >= config.min_sharpness)).nonzero()[:, 0]  # a host sync
-    return Described(table[kept], measures.features[kept])
+
+    def histograms(rows: Tensor) -> Tensor:
+        masks = sample_owners(found, boxes[kept[rows]]) == chosen[kept[rows], None, None]
+        return contour_histograms(contour_points(masks))
+
+    return Described(table[kept], measures.features[kept], histograms)
 
 
 def _stack_planes(pixels: Tensor, inside: Tensor, coarse_top: int, config: ComponentConfig) -> tuple[Tensor, Tensor]:

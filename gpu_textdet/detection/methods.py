@@ -3,47 +3,58 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-import torch
-from torch import Tensor
-
 from gpu_textdet.detection.boxes import Boxes
-from gpu_textdet.detection.components import ComponentConfig, find_components
-from gpu_textdet.detection.planes import NiblackPlanes
-from gpu_textdet.detection.rival_lines import RivalConfig, choose_lines, drop_repeats, propose_lines
+from gpu_textdet.detection.components import ComponentConfig
+from gpu_textdet.detection.integration import integrate_words
+from gpu_textdet.detection.planes import BandPlanes, NiblackPlanes
+from gpu_textdet.detection.proposers import ComponentLines, Proposer, WindowLines
+from gpu_textdet.detection.rival_lines import drop_repeats
 from gpu_textdet.detection.words import WordConfig, find_words
 from gpu_textdet.models.bundle import Models
-from gpu_textdet.ops.kernels import to_device
 from gpu_textdet.ops.pyramid import Pyramid
+
+Method = Callable[[Pyramid, Models, float], Boxes]
+"""From a batch's pyramid to its words that have at least the given score."""
 
 
 @dataclass(frozen=True)
-class ComponentMethod:
-    """Components, grouped into rival lines, among which the word finder decides."""
+class Pooled:
+    """The lines of all proposers are rivals, among which the word finder decides."""
 
-    components: ComponentConfig = field(default_factory=ComponentConfig)
-    rivals: RivalConfig = field(default_factory=RivalConfig)
+    proposers: tuple[Proposer, ...]
     words: WordConfig = field(default_factory=WordConfig)
 
     def rival_lines(self, pyramid: Pyramid, models: Models) -> Boxes:
-        components = find_components(pyramid, self.components, models.component_verifier)
-        lines, features = propose_lines(components, self.rivals)
-        verifier = _for_host_rows(models.line_verifier, pyramid.pixels.device)
-        return drop_repeats(choose_lines(lines, features, verifier, self.rivals))
+        return drop_repeats(Boxes.concatenate([propose(pyramid, models) for propose in self.proposers]))
 
     def __call__(self, pyramid: Pyramid, models: Models, min_score: float) -> Boxes:
         words = find_words(pyramid, self.rival_lines(pyramid, models), models.word_finder, self.words)
         return words[words.score >= min_score]
 
 
-def _for_host_rows(verifier: Callable[[Tensor], Tensor], device: torch.device) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda features: verifier(to_device(features, device)).sigmoid().cpu().numpy().astype(np.float64)
+@dataclass(frozen=True)
+class Hybrid:
+    """Two methods side by side, integrated by the first paper's three cases."""
 
+    components: Method
+    windows: Method
 
-Method = Callable[[Pyramid, Models, float], Boxes]
-"""From a batch's pyramid to its words that have at least the given score."""
+    def __call__(self, pyramid: Pyramid, models: Models, min_score: float) -> Boxes:
+        return integrate_words(self.components(pyramid, models, min_score), self.windows(pyramid, models, min_score))
+
 
 _CHROMA = tuple(NiblackPlanes((0.4,), channel, coarse_only=True) for channel in (1, 2))
-COMPONENTS = ComponentMethod(ComponentConfig(join_by_stroke_width=True, min_sharpness=0.1))
-COMBINED = ComponentMethod(ComponentConfig((NiblackPlanes(), *_CHROMA)))
-METHODS: dict[str, Method] = {"combined": COMBINED, "components": COMPONENTS}
+STROKE_LINES = ComponentLines(ComponentConfig(join_by_stroke_width=True, min_sharpness=0.1))
+COLOUR_LINES = ComponentLines(ComponentConfig((NiblackPlanes(), *_CHROMA)))
+BAND_LINES = ComponentLines(ComponentConfig((BandPlanes(), BandPlanes((14,), True, True)), contour_test=True))
+
+COMPONENTS = Pooled((STROKE_LINES,))
+WINDOWS = Pooled((WindowLines(),))
+COMBINED = Pooled((COLOUR_LINES,))
+METHODS: dict[str, Method] = {
+    "combined": COMBINED,
+    "components": COMPONENTS,
+    "windows": WINDOWS,
+    "hybrid": Hybrid(COMPONENTS, WINDOWS),
+    "levels": Pooled((BAND_LINES,)),
+}

@@ -41,14 +41,16 @@ def strip_widths(lines: Boxes, line_rows: float = LINE_ROWS) -> np.ndarray:
     return np.ceil(lines.length / lines.height * line_rows / STRIDE - 1e-6).astype(np.int64) * STRIDE
 
 
-def cut_strips(pyramid: Pyramid, lines: Boxes, layout: Layout, line_rows: float = LINE_ROWS) -> Tensor:
-    """(3, ROWS, W) bytes. Each line comes from the level on which it is nearest to `line_rows` high."""
+def cut_strips(
+    pyramid: Pyramid, lines: Boxes, layout: Layout, line_rows: float = LINE_ROWS, rows: int = ROWS
+) -> Tensor:
+    """(3, rows, W) bytes. Each line comes from the level on which it is nearest to `line_rows` high."""
     step = lines.height / line_rows
     deepest = (pyramid.sizes[lines.image, :, 0] > 0).sum(1) - 1
     level = np.clip(np.floor(np.log2(step * 1.3)), 0, deepest).astype(np.int64)
     shrink = 0.5 ** level[:, None]
     along = turn(np.array([1.0, 0.0]), lines.angle) * step[:, None] * shrink
-    to_corner = np.stack([1 - layout.width, np.full(len(lines), 1 - ROWS)], 1) / 2 * step[:, None]
+    to_corner = np.stack([1 - layout.width, np.full(len(lines), 1 - rows)], 1) / 2 * step[:, None]
     corner = (lines.centre + turn(to_corner, lines.angle)) * shrink - 0.5
     origin = pyramid.origins[level]
     columns = [
@@ -56,7 +58,7 @@ def cut_strips(pyramid: Pyramid, lines: Boxes, layout: Layout, line_rows: float 
         *(np.rint(corner * ONE).astype(np.int64) + origin * ONE, np.rint(along * ONE).astype(np.int64)),
         *(origin, origin + pyramid.sizes[lines.image, level] - 1),
     ]
-    return sample_strips(pyramid.pixels, np.column_stack(columns), ROWS, len(layout.owner))
+    return sample_strips(pyramid.pixels, np.column_stack(columns), rows, len(layout.owner))
 
 
 def standardise(strips: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:

@@ -10,13 +10,26 @@ import torch
 from torch import nn
 
 from gpu_textdet.errors import InputError
+from gpu_textdet.models.cascade import HaarCascade
+from gpu_textdet.models.glyph_index import GlyphIndex
 from gpu_textdet.models.line_reader import LineReader
 from gpu_textdet.models.store import StoredModule
+from gpu_textdet.models.svm import CohogSvm, ContourSvm
 from gpu_textdet.models.verifiers import ComponentVerifier, LineVerifier
 from gpu_textdet.models.word_finder import WordFinder
 
 MODEL_TYPES: dict[str, type[StoredModule]] = {
-    model.NAME: model for model in (ComponentVerifier, LineVerifier, WordFinder, LineReader)
+    model.NAME: model
+    for model in (
+        ComponentVerifier,
+        LineVerifier,
+        WordFinder,
+        HaarCascade,
+        CohogSvm,
+        ContourSvm,
+        GlyphIndex,
+        LineReader,
+    )
 }
 
 
@@ -27,6 +40,10 @@ class Models:
     component_verifier: nn.Module
     line_verifier: nn.Module
     word_finder: nn.Module
+    haar_cascade: nn.Module
+    cohog_svm: nn.Module
+    contour_svm: nn.Module
+    glyph_index: GlyphIndex
     line_reader: nn.Module
 
     @classmethod

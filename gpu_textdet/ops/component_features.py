@@ -28,6 +28,8 @@ class Description(NamedTuple):
     """(K, 3): the mean Y, Cb and Cr."""
     contrast: Tensor
     """(K,): the distance in Y, Cb and Cr from the surroundings."""
+    lighter: Tensor
+    """(K,) bool: whether it is lighter than its surroundings."""
     stroke: Tensor
     """(K,): the stroke width in pixels, as twice the area over the perimeter."""
     sharpness: Tensor
@@ -87,4 +89,4 @@ def describe_components(boxes: Tensor, areas: Tensor, sums: ComponentSums) -> De
         cells.flatten(1),
         (sums.grid[:, :, GRID] / rows[..., 0]).log1p(),
     ]
-    return Description(torch.cat(features, 1), inner[:, :3], contrast, stroke, inner[:, 4])
+    return Description(torch.cat(features, 1), inner[:, :3], contrast, step[:, 0] > 0, stroke, inner[:, 4])

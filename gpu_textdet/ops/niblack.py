@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from gpu_textdet.ops.borders import repeat_edges
+from gpu_textdet.ops.integral import integral_image
 from gpu_textdet.ops.kernels import check_tensor, kernel, use_kernel
 
 LARGEST_RADIUS = 90  # a window's sum of squares must fit 31 bits
@@ -42,10 +42,9 @@ def niblack(grey: Tensor, ks: Sequence[float] = (0.25,), radius: int = 14, min_c
 
 def box_sums(planes: Tensor, radius: int) -> Tensor:
     """Sums of int32 planes over each whole square window. Running sums may wrap; differences are exact."""
-    side = 2 * radius + 1
-    down = F.pad(planes, (0, 0, 1, 0)).cumsum(-2, dtype=torch.int32)
-    across = F.pad(down[..., side:, :] - down[..., :-side, :], (1, 0)).cumsum(-1, dtype=torch.int32)
-    return across[..., side:] - across[..., :-side]
+    side, sums = 2 * radius + 1, integral_image(planes)
+    down = sums[..., side:, :] - sums[..., :-side, :]
+    return down[..., side:] - down[..., :-side]
 
 
 @kernel

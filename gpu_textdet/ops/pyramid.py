@@ -14,6 +14,8 @@ from gpu_textdet.ops.kernels import check_tensor, kernel, to_device, use_kernel
 
 MARGIN = 16
 """Pixels of repeated edge around each level: the largest radius that a filter may have."""
+ALIGNMENT = 6
+"""Levels lie a multiple of this apart, so that a grid of 2 or 3 pixels meets them alike in any batch."""
 SHORTEST_SIDE = 24
 """Halving stops before a side gets shorter than this: the largest text is small enough by then."""
 _YCBCR = ((77, 150, 29, 128), (-43, -85, 128, 32895), (128, -107, -21, 32895))  # JPEG's, in 256ths
@@ -53,7 +55,7 @@ def build_pyramid(images: Tensor, sizes: np.ndarray | None = None) -> Pyramid:
     if sizes.shape != (len(images), 2) or (sizes < 1).any() or (sizes > padded).any():
         raise ValueError(f"expected a width and a height for each photo, from 1 to {padded.tolist()}")
     levels = np.arange(max(1, int(padded.min() // SHORTEST_SIDE).bit_length()))[:, None]
-    slots = (padded >> levels) + 2 * MARGIN
+    slots = -((padded >> levels) + 2 * MARGIN) // ALIGNMENT * -ALIGNMENT
     origins = np.full_like(slots, MARGIN)
     origins[1:, 1] += slots[0, 1]
     origins[2:, 0] += slots[1:-1, 0].cumsum()

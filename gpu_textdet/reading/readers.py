@@ -5,6 +5,7 @@ from typing import Protocol
 from gpu_textdet.detection.boxes import Boxes, Texts
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.pyramid import Pyramid
+from gpu_textdet.reading.emd import EmdReading
 from gpu_textdet.reading.lines import LineReading
 
 
@@ -17,4 +18,4 @@ class Reader(Protocol):
         """The words as read, with new scores. `allowed` holds the characters to favour, if any."""
 
 
-READERS: dict[str, Reader] = {"line": LineReading()}
+READERS: dict[str, Reader] = {"line": LineReading(), "emd": EmdReading(), "emd-exact": EmdReading(shortlist=8)}

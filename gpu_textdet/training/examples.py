@@ -38,6 +38,9 @@ class Example:
     def pyramid(self, device: torch.device | None = None) -> Pyramid:
         return build_pyramid(*pack([self.pixels], device or torch.device("cpu")))
 
+    def scaled(self, scale: float) -> Self:
+        return self.resized(*(max(1, round(side * scale)) for side in self.pixels.shape[1::-1]))
+
     def resized(self, width: int, height: int) -> Self:
         old_height, old_width = self.pixels.shape[:2]
         pixels = resized_pixels(Picture(self.pixels.numpy(), old_width, old_height), width, height)

@@ -8,9 +8,11 @@ import torch
 import torch.nn.functional as F
 
 from gpu_textdet.detection.components import describe_tiles, find_components, to_host
-from gpu_textdet.detection.methods import COMBINED, COMPONENTS, ComponentMethod
+from gpu_textdet.detection.methods import COLOUR_LINES, STROKE_LINES
+from gpu_textdet.detection.proposers import ComponentLines
 from gpu_textdet.detection.rival_lines import propose_lines
 from gpu_textdet.errors import InputError
+from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.verifiers import ComponentVerifier, LineVerifier, Perceptron
 from gpu_textdet.training.examples import Example
 from gpu_textdet.training.optimiser import Optimiser
@@ -19,25 +21,26 @@ from gpu_textdet.training.run import Run
 from gpu_textdet.training.targets import UNKNOWN, component_targets, line_targets
 
 Verifier = TypeVar("Verifier", bound=Perceptron)
-Miner = Callable[[Example, ComponentMethod], tuple[np.ndarray, np.ndarray]]
+Miner = Callable[[Example, ComponentLines], tuple[np.ndarray, np.ndarray]]
 _SCENES = 900
 _BATCH = 1024
 _REAL_WEIGHT = 3.0  # real words are few beside the synthetic ones, and are what counts
 
 
 def fit_component_verifier(run: Run) -> ComponentVerifier:
-    def mine(example: Example, method: ComponentMethod) -> tuple[np.ndarray, np.ndarray]:
+    def mine(example: Example, method: ComponentLines) -> tuple[np.ndarray, np.ndarray]:
         pyramid = example.pyramid(run.device)
-        table, features = map(torch.cat, zip(*describe_tiles(pyramid, method.components), strict=True))
+        tiles = (tile[:2] for tile in describe_tiles(pyramid, method.components))
+        table, features = map(torch.cat, zip(*tiles, strict=True))
         components = to_host(F.pad(table, (0, 1)), pyramid)
         return features.cpu().numpy(), component_targets(components, example.words)
 
     return _fit(run, ComponentVerifier, mine, steps=12_000, text_weight=2.0)
 
 
-def fit_line_verifier(run: Run, component_verifier: torch.nn.Module) -> LineVerifier:
-    def mine(example: Example, method: ComponentMethod) -> tuple[np.ndarray, np.ndarray]:
-        components = find_components(example.pyramid(run.device), method.components, component_verifier)
+def fit_line_verifier(run: Run, models: Models) -> LineVerifier:
+    def mine(example: Example, method: ComponentLines) -> tuple[np.ndarray, np.ndarray]:
+        components = find_components(example.pyramid(run.device), method.components, models)
         lines, features = propose_lines(components, method.rivals)
         return features, line_targets(lines, example.words)
 
@@ -47,10 +50,10 @@ def fit_line_verifier(run: Run, component_verifier: torch.nn.Module) -> LineVeri
 def _fit(run: Run, kind: type[Verifier], mine: Miner, steps: int, text_weight: float) -> Verifier:
     random = run.start(kind.NAME)
     # One verifier serves every method, so it sees the planes of each: real words under all, the rest in turn.
-    methods = (COMBINED, COMPONENTS, COMBINED)
+    methods = (COLOUR_LINES, STROKE_LINES, COLOUR_LINES)
     jobs = [(example, methods[i % len(methods)]) for i, example in enumerate(run.with_scenes(_SCENES))]
     jobs += [
-        (example.resized(*(max(1, round(side * scale)) for side in example.pixels.shape[1::-1])), method)
+        (example.scaled(scale), method)
         for example in run.examples
         if example.kind == "words"
         for scale, method in zip((0.6, 0.8), methods, strict=False)

@@ -12,6 +12,10 @@ from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.store import StoredModule
 from gpu_textdet.ops.devices import choose_device
 from gpu_textdet.training.corpus import Corpus
+from gpu_textdet.training.fit_cascade import fit_cascade
+from gpu_textdet.training.fit_cohog_svm import fit_cohog_svm
+from gpu_textdet.training.fit_contour_svm import fit_contour_svm
+from gpu_textdet.training.fit_glyph_index import fit_glyph_index
 from gpu_textdet.training.fit_line_reader import fit_line_reader
 from gpu_textdet.training.fit_verifiers import fit_component_verifier, fit_line_verifier
 from gpu_textdet.training.fit_word_finder import fit_word_finder
@@ -20,8 +24,12 @@ from gpu_textdet.training.run import Run
 
 STEPS: dict[str, Callable[[Run, Models], StoredModule]] = {
     "component_verifier": lambda run, models: fit_component_verifier(run),
-    "line_verifier": lambda run, models: fit_line_verifier(run, models.component_verifier),
+    "line_verifier": lambda run, models: fit_line_verifier(run, models),
     "word_finder": lambda run, models: fit_word_finder(run, lambda p: COMBINED.rival_lines(p, models)),
+    "haar_cascade": lambda run, models: fit_cascade(run),
+    "cohog_svm": lambda run, models: fit_cohog_svm(run, models.haar_cascade),
+    "contour_svm": lambda run, models: fit_contour_svm(run, models.component_verifier),
+    "glyph_index": lambda run, models: fit_glyph_index(run),
     "line_reader": lambda run, models: fit_line_reader(run, lambda p: COMBINED.rival_lines(p, models)),
 }
 

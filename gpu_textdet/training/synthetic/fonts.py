@@ -56,12 +56,14 @@ def has_lower_case(font: Path | None) -> bool:
 
 def glyph(font: Path | None, size: int, character: str, bold: float = 0) -> Glyph:
     """A character at `size` pixels an em, thickened by `bold` ems. The built-in font fills any gap."""
-    draw = _draw_small if size <= 64 else _draw
-    for source in (font, None):
-        drawn = draw(source, size, character, bold)
-        if drawn is not None and drawn != _draw_missing(source, size, bold):
-            return drawn
-    return Glyph(Image.new("L", (size // 8 + 1,) * 2, 255), 0, -size // 8, size / 4)
+    drawn = own_glyph(font, size, character, bold) or own_glyph(None, size, character, bold)
+    return drawn or Glyph(Image.new("L", (size // 8 + 1,) * 2, 255), 0, -size // 8, size / 4)
+
+
+def own_glyph(font: Path | None, size: int, character: str, bold: float = 0) -> Glyph | None:
+    """The same, or None where the font lacks the character."""
+    drawn = (_draw_small if size <= 64 else _draw)(font, size, character, bold)
+    return None if drawn == _draw_missing(font, size, bold) else drawn
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,48 @@
+"""The ways to propose lines. Each gives rival lines, among which the word finder then decides."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from gpu_textdet.detection.boxes import Boxes
+from gpu_textdet.detection.components import ComponentConfig, find_components
+from gpu_textdet.detection.hough_lines import HoughConfig, hough_lines
+from gpu_textdet.detection.rival_lines import RivalConfig, choose_lines, propose_lines
+from gpu_textdet.detection.windows import Sheet, WindowConfig, find_candidates
+from gpu_textdet.models.bundle import Models
+from gpu_textdet.ops.kernels import to_device
+from gpu_textdet.ops.pyramid import Pyramid
+
+
+class Proposer(Protocol):
+    def __call__(self, pyramid: Pyramid, models: Models) -> Boxes: ...
+
+
+@dataclass(frozen=True)
+class ComponentLines:
+    """Components, grouped along their neighbourhood graph."""
+
+    components: ComponentConfig = field(default_factory=ComponentConfig)
+    rivals: RivalConfig = field(default_factory=RivalConfig)
+
+    def __call__(self, pyramid: Pyramid, models: Models) -> Boxes:
+        def verifier(features: np.ndarray) -> np.ndarray:
+            logits = models.line_verifier(to_device(features, pyramid.pixels.device))
+            return logits.sigmoid().cpu().numpy().astype(np.float64)
+
+        components = find_components(pyramid, self.components, models)
+        return choose_lines(*propose_lines(components, self.rivals), verifier, self.rivals)
+
+
+@dataclass(frozen=True)
+class WindowLines:
+    """Sliding windows, lined up by the extended Hough transform."""
+
+    windows: WindowConfig = field(default_factory=WindowConfig)
+    hough: HoughConfig = field(default_factory=HoughConfig)
+
+    def __call__(self, pyramid: Pyramid, models: Models) -> Boxes:
+        sheet = Sheet.of(pyramid, self.windows.coarse_only)
+        candidates = find_candidates(sheet, models.haar_cascade, models.cohog_svm, self.windows)
+        return hough_lines(candidates, len(pyramid.pixels), sheet.extents, self.hough)

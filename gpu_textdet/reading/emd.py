@@ -1,0 +1,79 @@
+"""Reading by the earth mover's distance to known glyphs (Saabni and Zwilling, 3.3 and 3.4)."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gpu_textdet.detection.boxes import Boxes, Texts
+from gpu_textdet.detection.rows import Segments
+from gpu_textdet.models.bundle import Models
+from gpu_textdet.models.glyph_index import GlyphIndex
+from gpu_textdet.ops.exact_emd import exact_emd, point_descriptions
+from gpu_textdet.ops.kernels import to_device
+from gpu_textdet.ops.pyramid import Pyramid
+from gpu_textdet.reading.glyphs import cut_glyphs
+from gpu_textdet.reading.word_forming import FormingConfig, form_words
+
+_CHUNK_HEIGHTS = {"cpu": 200, "cuda": 20_000}  # the length of text that is read at once, which bounds memory
+
+
+@dataclass(frozen=True)
+class EmdReading:
+    shortlist: int = 0
+    """How many of a doubtful glyph's nearest neighbours are ranked again by exact EMD."""
+    neighbours: int = 16
+    softness: float = 0.02
+    """Neighbours vote for their character with a weight that falls by e over this distance."""
+    exact_weight: float = 0.5
+    """Of the exact distance against the embedding's."""
+    nonsense: float = 0.36
+    """The mean cost at which a word is as likely to be nothing as to be text."""
+    forming: FormingConfig = field(default_factory=FormingConfig)
+    min_candidate_score: float = 0.5
+
+    def __call__(self, pyramid: Pyramid, words: Boxes, models: Models, allowed: str | None) -> Texts:
+        index = models.glyph_index
+        classes, spans = index.classes.cpu().numpy(), index.spans.cpu().numpy().astype(np.float64)
+        unwanted = np.array([allowed is not None and letter not in allowed for letter in index.alphabet])
+        chunks = Segments((words.length / words.height + 1).cumsum() // _CHUNK_HEIGHTS[pyramid.pixels.device.type])
+        texts, mean_costs = [], [np.zeros(0)]
+        for start, count in zip(chunks.starts, chunks.count, strict=True):
+            pieces, points = cut_glyphs(pyramid, words[start : start + count])
+            costs = self.class_costs(points, index, classes) + 3 * self.softness * unwanted
+            read, cost = form_words(pieces, costs, index.alphabet, spans, count, self.forming)
+            texts += read
+            mean_costs.append(cost)
+        sense = 1 / (1 + np.exp(np.minimum((np.concatenate(mean_costs) - self.nonsense) / self.softness, 50)))
+        return Texts.of(words, texts, words.score * sense)
+
+    def class_costs(self, points: Tensor, index: GlyphIndex, classes: np.ndarray) -> np.ndarray:
+        """(Q, C): a soft minimum of the distances to each character's glyphs among the neighbours."""
+        found = index(points, self.neighbours)
+        distances, rows = found[0].cpu().numpy().astype(np.float64), found[1].cpu().numpy()
+        if self.shortlist:
+            distances = distances + self._corrections(points, index, distances, rows, classes[rows])
+        nearest, cells = (
+            distances.min(1, keepdims=True),
+            classes[rows] + np.arange(len(rows))[:, None] * len(index.alphabet),
+        )
+        weights = np.exp((nearest - distances) / self.softness)
+        votes = np.bincount(cells.ravel(), weights.ravel(), len(rows) * len(index.alphabet))
+        votes = votes.reshape(len(rows), len(index.alphabet)) + 0.2 * weights.min(1, keepdims=True)
+        return nearest - self.softness * np.log(votes + 1e-30)
+
+    def _corrections(
+        self, points: Tensor, index: GlyphIndex, distances: np.ndarray, rows: np.ndarray, classes: np.ndarray
+    ) -> np.ndarray:
+        """How much nearer or further than its rivals exact EMD finds each glyph of a shortlist that disagrees."""
+        count = min(self.shortlist, rows.shape[1])
+        doubtful = np.flatnonzero((classes[:, :count] != classes[:, :1]).any(1))
+        corrections = np.zeros_like(distances)
+        if len(doubtful):
+            queries = point_descriptions(points[to_device(doubtful, points.device), ::2])
+            glyphs = point_descriptions(index.points[to_device(rows[doubtful, :count].ravel(), points.device), ::2])
+            exact = exact_emd(torch.repeat_interleave(queries, count, 0), glyphs).reshape(-1, count)
+            change = self.exact_weight * (exact - distances[doubtful, :count])
+            corrections[doubtful, :count] = change - change.mean(1, keepdims=True)
+        return corrections
