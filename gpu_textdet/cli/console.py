@@ -2,14 +2,16 @@
 
 import functools
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import ParamSpec
 
 import typer
 
-from gpu_textdet.errors import InputError
+from gpu_textdet.errors import ComputeError, InputError
 from gpu_textdet.results import Page
 
 Arguments = ParamSpec("Arguments")
@@ -33,7 +35,7 @@ def with_plain_errors(command: Callable[Arguments, None]) -> Callable[Arguments,
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
             raise typer.Exit(CLOSED_PIPE_STATUS) from None
-        except (InputError, OSError) as error:
+        except (InputError, ComputeError, OSError) as error:
             say(f"error: {_describe(error)}")
             raise typer.Exit(BAD_ARGUMENTS_STATUS) from None
 
@@ -41,19 +43,46 @@ def with_plain_errors(command: Callable[Arguments, None]) -> Callable[Arguments,
 
 
 @contextmanager
+def stopping_cleanly(advice: str = "") -> Iterator[None]:
+    """Make Ctrl-C and SIGTERM unwind the command, then end it with one line and the shell's status for them."""
+
+    def interrupt(number: int, frame: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        say(f"Stopped{advice}")
+        raise typer.Exit(128 + (interruption.args or [signal.SIGINT])[0]) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
 def progress_bar(
     count: Callable[[], int | None], shown: bool = True, description: str = "Finding text"
-) -> Iterator[Callable[[], None]]:
-    """Gives the call that marks a picture done. Only a terminal gets a bar, and only then is `count` run."""
+) -> Iterator[Callable[..., None]]:
+    """Gives the call that marks one picture done, or several.
+
+    Only a terminal gets a bar. Only then is `count` run, on a thread, so that it does not delay the work.
+    """
     if not (shown and sys.stderr.isatty()):
-        yield lambda: None
+        yield lambda pictures=1: None
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False, transient=True) as progress:
-        yield functools.partial(progress.advance, progress.add_task(description, total=count()))
+        task = progress.add_task(description, total=None)
+
+        def set_total() -> None:
+            with suppress(InputError, OSError):  # the work itself meets and reports these
+                progress.update(task, total=count())
+
+        threading.Thread(target=set_total, daemon=True).start()
+        yield functools.partial(progress.advance, task)
 
 
 class Tally:
@@ -62,20 +91,25 @@ class Tally:
     def __init__(self) -> None:
         self.pictures = self.words = self.failures = 0
 
+    def add(self, page: Page) -> None:
+        self.pictures += 1
+        self.words += len(page.words)
+        if page.error is not None:
+            self.failures += 1
+            say(f"{page.path}: {page.error}")
+
     def count(self, pages: Iterable[Page]) -> Iterator[Page]:
         for page in pages:
-            self.pictures += 1
-            self.words += len(page.words)
-            if page.error is not None:
-                self.failures += 1
-                say(f"{page.path}: {page.error}")
+            self.add(page)
             yield page
 
-    def finish(self) -> None:
-        """Give the count, and fail if any picture did."""
+    def finish(self, earlier_failures: int = 0) -> None:
+        """Give the count, and fail if any picture did, in this run or in one that it resumed."""
         summary = f"{_some(self.words, 'word')} in {_some(self.pictures, 'picture')}"
         say(f"{summary}; {self.failures} could not be read" if self.failures else summary)
-        if self.failures:
+        if earlier_failures:
+            say(f"{_some(earlier_failures, 'picture')} could not be read earlier; add --retry-errors to try again")
+        if self.failures or earlier_failures:
             raise typer.Exit(BAD_FILES_STATUS)
 
 

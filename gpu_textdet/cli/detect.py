@@ -1,33 +1,51 @@
 """`gpu-textdet detect` and `gpu-textdet read`."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gpu_textdet.cli.console import Tally, progress_bar
-from gpu_textdet.cli.options import DetectorOptions, ReaderOptions, make_pipeline
-from gpu_textdet.errors import InputError
-from gpu_textdet.io.listing import STANDARD_INPUT, is_picture, list_pictures
+from gpu_textdet.cli.console import Tally, progress_bar, say, stopping_cleanly
+from gpu_textdet.cli.options import DetectorOptions, ReaderOptions, make_pipeline, pipeline_factory
+from gpu_textdet.io.names import is_shard, is_tiff, is_url
+from gpu_textdet.results import Page
+
+if TYPE_CHECKING:
+    from gpu_textdet.jobs import Summary
 
 
 @dataclass(frozen=True)
 class JobOptions:
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT", help="Files, folders, globs, or - for paths on standard input."),
+        typer.Argument(
+            metavar="INPUT", help="Files, folders, globs, tar or zip shards, URLs, or - for paths on standard input."
+        ),
     ]
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="OUT.jsonl", help="Write here, not to standard output."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT.jsonl",
+            readable=False,
+            help="Write here, not to standard output. If it exists, the job resumes.",
+        ),
     ] = None
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT.jsonl if it exists.")] = False
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Empty OUT.jsonl and start again.")] = False
+    retry_errors: Annotated[
+        bool, typer.Option("--retry-errors", help="Remove the error records of OUT.jsonl and try their pictures again.")
+    ] = False
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each picture here with its text outlined.")] = (
         None
     )
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Use every GPU through Ray: local, or a cluster at auto or HOST:PORT."),
+    ] = None
 
 
 def detect(job: JobOptions, detector: DetectorOptions) -> None:
@@ -41,43 +59,51 @@ def read(job: JobOptions, detector: DetectorOptions, reading: ReaderOptions) -> 
 
 
 def _run(job: JobOptions, settings: DetectorOptions, reading: ReaderOptions | None) -> None:
-    from gpu_textdet.io.drawing import DrawingFolder, draw_page
+    from gpu_textdet.jobs import RayCluster, run_job
 
-    inputs, output, overwrite, draw = job.inputs, job.output, job.overwrite, job.draw
-    output = None if output == Path("-") else output
-    if output is not None:
-        _check_output(output, overwrite, inputs)
-    paths = list_pictures(inputs)
-    detector = make_pipeline(settings, reading)
-    drawings = DrawingFolder(draw, inputs) if draw else None
+    output = None if job.output == Path("-") else job.output
+    advice = "; the same command will resume" if output and not job.overwrite else ""
     tally = Tally()
-    with (
-        _open_output(output) as file,
-        progress_bar(lambda: _count(inputs), shown=not file.isatty()) as advance,
-    ):
-        for page in tally.count(detector.stream(paths)):
-            print(page.to_json(), file=file, flush=True)
-            if drawings and page.path and page.error is None:
-                drawings.save(draw_page(page.path, page), page.path)
-            advance()
-    tally.finish()
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # Pillow's limit, which is below ours
+    with stopping_cleanly(advice):
+        pipeline = (
+            make_pipeline(settings, reading)
+            if job.ray is None
+            else RayCluster(pipeline_factory(settings, reading), job.ray, settings.device, say)
+        )
+        with progress_bar(lambda: _count(job.inputs), shown=bool(output) or not sys.stdout.isatty()) as advance:
 
+            def on_start(summary: "Summary") -> None:
+                if summary.earlier_pictures:
+                    say(f"Resuming {output}: {summary.earlier_pictures} done already")
+                    advance(summary.earlier_pictures)
 
-def _check_output(output: Path, overwrite: bool, inputs: list[str]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder; -o takes the name of a file, such as {output / 'text.jsonl'}")
-    if is_picture(output) or output.resolve() in (Path(name).resolve() for name in inputs):
-        raise InputError(f"{output} is a picture or an input; -o takes a file for JSON lines (see also --draw)")
-    if output.is_file() and output.stat().st_size and not overwrite:
-        raise InputError(f"{output} already exists; add --overwrite to replace it")
+            def on_page(page: Page) -> None:
+                tally.add(page)
+                advance()
 
-
-def _open_output(output: Path | None) -> AbstractContextManager[TextIO]:
-    if output is None:
-        return nullcontext(sys.stdout)
-    output.parent.mkdir(parents=True, exist_ok=True)
-    return output.open("w", encoding="utf-8")
+            summary = run_job(
+                pipeline,
+                job.inputs,
+                output,
+                overwrite=job.overwrite,
+                retry_errors=job.retry_errors,
+                draw=job.draw,
+                on_start=on_start,
+                on_page=on_page,
+            )
+    tally.finish(summary.earlier_failures)
 
 
 def _count(inputs: list[str]) -> int | None:
-    return None if STANDARD_INPUT in inputs else sum(1 for _ in list_pictures(inputs))
+    """None where counting would use up the input, ask a store twice or open files."""
+    from gpu_textdet.io.listing import STANDARD_INPUT, list_files
+
+    if STANDARD_INPUT in inputs or any(map(is_url, inputs)):
+        return None
+    total = 0
+    for file in list_files(inputs):
+        if is_shard(file) or is_tiff(file):
+            return None
+        total += 1
+    return total

@@ -1,21 +1,21 @@
-"""The streaming engine: decoding, batching and computing overlap, in order and in bounded memory."""
+"""The streaming engine: fetching, decoding, batching and computing overlap, in order and in bounded memory."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
-from gpu_textdet.io.batches import Photo, form_batches
+from gpu_textdet.io.batches import BatchLimits, Photo, form_batches
 from gpu_textdet.io.decode import Source
+from gpu_textdet.io.files import downloading_ahead
+from gpu_textdet.io.lanes import GPU_LANES
+from gpu_textdet.io.recovery import Recovery
 from gpu_textdet.io.workers import map_ahead, worker_pool
 from gpu_textdet.results import Page
-
-BATCH_PIXELS = 32_000_000
-"""The most working pixels in a batch, padding included. A larger photo goes alone."""
-_GPU_BATCHES_UNDER_WAY = 3  # one on the device while the host groups and packs the others
 
 
 def stream_pages(
@@ -25,18 +25,29 @@ def stream_pages(
     device: torch.device,
     batch_size: int,
 ) -> Iterator[Page]:
-    """`compute` takes only photos that have pixels, and gives a page for each."""
+    """`compute` takes only photos that have pixels, and gives a page for each.
 
-    def pages_of(batch: list[Photo]) -> list[Page]:
-        usable = [photo for photo in batch if photo.pixels is not None]
-        done = iter(compute(usable) if usable else ())
-        return [photo.page if photo.pixels is None else next(done) for photo in batch]
+    A photo on which it fails gets an error page. If it fails on a test picture too, `ComputeError` is raised.
+    """
+    limits = BatchLimits(batch_size)
+    steps = Recovery(load, compute, device, limits)
+    with ExitStack() as pools:
+        loaders, cores = pools.enter_context(worker_pool())
+        computers, under_way = loaders, 2 * cores
+        if device.type == "cuda":  # threads that wait for the GPU must not hold up decoding
+            computers, under_way = pools.enter_context(worker_pool(GPU_LANES))[0], GPU_LANES + 1
+        photos = map_ahead(loaders, steps.photo, downloading_ahead(_each_source(sources)), cores + batch_size)
+        yield from _in_order(map_ahead(computers, steps.pages, form_batches(photos, limits), under_way))
 
-    with worker_pool() as (pool, cores):
-        under_way = _GPU_BATCHES_UNDER_WAY if device.type == "cuda" else 2 * cores
-        photos = map_ahead(pool, load, _each_source(sources), cores + batch_size)
-        for pages in map_ahead(pool, pages_of, form_batches(photos, batch_size, BATCH_PIXELS), under_way):
-            yield from pages
+
+def _in_order(batches: Iterable[dict[int, Page]]) -> Iterator[Page]:
+    early: dict[int, Page] = {}
+    place = 0
+    for pages in batches:
+        early |= pages
+        while place in early:
+            yield early.pop(place)
+            place += 1
 
 
 def _each_source(sources: "Source | Iterable[Source]") -> Iterable[Source]:

@@ -2,17 +2,22 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from gpu_textdet.io.credentials import public_path
 from gpu_textdet.io.names import is_url
 from gpu_textdet.io.shard_lookup import read_member
 from gpu_textdet.io.unreadable import UnreadablePicture, cause_of
 from gpu_textdet.io.urls import read_url
+from gpu_textdet.io.workers import map_ahead, thread_pool
 
+Item = TypeVar("Item")
+_DOWNLOADS_AHEAD = 16
 _PAGE_END = re.compile(r"#page=([1-9]\d*)\Z")
 
 
@@ -53,6 +58,21 @@ def download(url: str) -> HeldFile:
             return HeldFile(public_path(url), file.read())
     except UnreadablePicture as error:
         return HeldFile(public_path(url), error=str(error))
+
+
+def downloading_ahead(sources: Iterable[Item]) -> Iterator[Item | HeldFile]:
+    """The sources with each URL downloaded, many at a time. Until a URL comes, they pass straight through."""
+    remaining = iter(sources)
+    for source in remaining:
+        if isinstance(source, str) and is_url(source):
+            with thread_pool(_DOWNLOADS_AHEAD) as pool:
+                yield from map_ahead(pool, _downloaded, chain([source], remaining), _DOWNLOADS_AHEAD)
+            return
+        yield source
+
+
+def _downloaded(source: Item) -> Item | HeldFile:
+    return download(source) if isinstance(source, str) and is_url(source) else source
 
 
 def open_file(file: str | os.PathLike[str]) -> BinaryIO:

@@ -33,9 +33,10 @@ def open_shard(shard: str) -> Iterator[Iterator[Member]]:
     """Gives the members that are pictures. Where the shard is damaged, they end in `UnreadablePicture`."""
     with ExitStack() as opened:
         try:
-            file = opened.enter_context(open_url(shard) if is_url(shard) else Path(shard).open("rb"))
+            file = open_url(shard) if is_url(shard) else Path(shard).open("rb")  # noqa: SIM115
         except (OSError, ValueError) as error:
             raise UnreadablePicture(cause_of(error)) from None
+        opened.enter_context(file)
         yield _members(shard, _in_zip(file, opened) if is_zip(shard) else _in_tar(file, opened))
 
 

@@ -33,10 +33,7 @@ def list_url(url: str) -> Iterator[str]:
             if _is_one_file(url, store, path):
                 yield url
                 return
-            if store.isdir(path):
-                names = _under(store, path)
-            else:
-                names = _matching(store, store.glob(path, detail=True), path)
+            names = _under(store, path) if store.isdir(path) else _matching(store, path)
             yield from (_beside(url, store, path, name) for name in names)
     except UnreadablePicture as error:
         raise InputError(f"{public_path(url)}: {error}") from None
@@ -65,7 +62,8 @@ def _under(store: Any, folder: str) -> Iterator[str]:
             yield name
 
 
-def _matching(store: Any, matches: dict[str, Any], pattern: str) -> Iterator[str]:
+def _matching(store: Any, pattern: str) -> Iterator[str]:
+    matches = store.glob(pattern, detail=True)
     for name in in_natural_order(matches):
         if name.count("/.") > pattern.count("/."):  # hidden, and not asked for
             continue

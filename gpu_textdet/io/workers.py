@@ -7,23 +7,25 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-import torch
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_setting_threads = threading.Lock()
 
 
 @contextmanager
-def worker_pool() -> Iterator[tuple[Executor, int]]:
-    """A thread for each core that PyTorch may use, and their number.
+def worker_pool(threads: int | None = None) -> Iterator[tuple[Executor, int]]:
+    """A pool of `threads`, by default one for each core that PyTorch may use, and the number of those cores.
 
     Whole photos side by side keep cores busier than one photo split among them, so each worker runs
     PyTorch on one thread. The caller's setting is left as it was.
     """
-    cores, lock = torch.get_num_threads(), threading.Lock()
+    import torch  # late, so that `map_ahead` can be used without it
+
+    with _setting_threads:
+        cores = torch.get_num_threads()
 
     def use_one_thread() -> None:
-        with lock:
+        with _setting_threads:
             torch.get_num_threads()  # applies the default to this thread now, rather than later
             torch.set_num_threads(1)
             # That also changed the default for new threads. Only another thread can put it back.
@@ -31,9 +33,16 @@ def worker_pool() -> Iterator[tuple[Executor, int]]:
             restorer.start()
             restorer.join()
 
-    pool = ThreadPoolExecutor(cores, "gpu_textdet", use_one_thread)
-    try:
+    with thread_pool(threads or cores, use_one_thread) as pool:
         yield pool, cores
+
+
+@contextmanager
+def thread_pool(threads: int, prepare_thread: Callable[[], None] | None = None) -> Iterator[Executor]:
+    """Work that has not begun is dropped on leaving, so an interrupted job stops soon."""
+    pool = ThreadPoolExecutor(threads, "gpu_textdet", prepare_thread)
+    try:
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 

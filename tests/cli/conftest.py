@@ -19,6 +19,7 @@ class DarkBoxDetector:
     device = "cpu"
 
     def __init__(self, method="combined", **settings):
+        self.settings = {"method": method, "min_score": settings.get("min_score", 0.5)}
         if method != "combined":
             raise InputError(f"unknown method {method}")
 

@@ -15,6 +15,17 @@ def test_lines_and_words_are_outlined_on_a_copy():
     assert not pixels.any()
 
 
+def test_read_text_is_shown_above_its_word_or_below_it_at_the_top():
+    def inked_rows(top, text):
+        quad = as_quad([(10, top), (50, top), (50, top + 20), (10, top + 20)])
+        page = Page(None, 80, 80, (Line(quad, 1, (Word(quad, 1, text),)),))
+        pixels = np.asarray(draw_page(np.full((80, 80), 255, np.uint8), page))
+        return np.flatnonzero((pixels[..., 1] < 100).any(1))
+
+    assert inked_rows(40, "EXIT").max() < 40 and inked_rows(0, "EXIT").min() >= 20
+    assert not inked_rows(40, None).size
+
+
 def test_drawings_overwrite_neither_each_other_nor_an_input(tmp_path):
     (given := tmp_path / "b.textdet.jpg").write_text("kept")
     folder = DrawingFolder(tmp_path, [str(given)])

@@ -1,4 +1,5 @@
 import io
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 
 from gpu_textdet.errors import InputError
 from gpu_textdet.io.listing import list_pictures
+from gpu_textdet.io.names import in_natural_order
 
 PICTURES = ["in/2.JPG", "in/10.png", "in/trip [1]/駅 前.WebP"]
 
@@ -55,6 +57,23 @@ def test_paths_on_standard_input(monkeypatch):
     listing = "\ufeffin/2.JPG\r\n\r\n  \nin/trip [1]\nin/2.textdet.jpg\ngone.jpg"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(listing.encode())))
     assert list(list_pictures(["-"])) == ["in/2.JPG", PICTURES[2], "gone.jpg"]
+
+
+@pytest.mark.parametrize("listing", ['"in/2.JPG"\r"in/10.png"\r', " in/2.JPG \nin/10.png\t\n"])
+def test_quoted_and_padded_paths_on_standard_input(monkeypatch, listing):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(listing.encode())))
+    assert list(list_pictures(["-"])) == PICTURES[:2]
+
+
+def test_utf16_on_standard_input_is_refused_with_the_cause(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("in/2.JPG\n".encode("utf-16"))))
+    with pytest.raises(InputError, match="UTF-16"):
+        list_pictures(["-"])
+
+
+def test_a_huge_listing_is_not_waited_for():
+    names = map(str, itertools.count(9, -1))
+    assert list(itertools.islice(in_natural_order(names), 3)) == ["9", "8", "7"]
 
 
 @pytest.mark.parametrize(
