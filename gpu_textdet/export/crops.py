@@ -1,7 +1,6 @@
 """Each word cut out and straightened, with the `labels.csv` that training reads."""
 
 import csv
-import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,8 +14,8 @@ from gpu_textdet.export.escapes import printable, spreadsheet_cell
 from gpu_textdet.export.names import numbered_name, shown_path
 from gpu_textdet.export.pictures import reopen, save_each
 from gpu_textdet.export.settings import Settings
-from gpu_textdet.io.decode import UnreadablePicture
-from gpu_textdet.results import Page, Quad
+from gpu_textdet.io.unreadable import UnreadablePicture
+from gpu_textdet.results import Page, Point, Quad, bounding_box
 
 _LOST_IN_A_LABEL = re.compile(r"\A\s|\s\Z|[\r\0\ud800-\udfff]")
 _LABEL_GUARD = "\t"  # the labels' reader strips it, where it would keep an apostrophe
@@ -50,28 +49,34 @@ def straighten(pixels: np.ndarray, quad: Quad, margin: float) -> Image.Image:
     width = max(abs(top_right - top_left), abs(bottom_right - bottom_left), 1)
     height = max(abs(bottom_left - top_left), abs(bottom_right - top_right), 1)
     pad = round(margin * height)
+    left, top, right, bottom = bounding_box(quad)
+    if all(map(_is_near, quad, ((left, top), (right, top), (right, bottom), (left, bottom)))):
+        return _patch(pixels, left - pad, top - pad, right + pad, bottom + pad)  # sharper and faster than a warp
 
     def point(across: float, down: float) -> tuple[float, float]:
-        top, bottom = top_left + across * (top_right - top_left), bottom_left + across * (bottom_right - bottom_left)
-        place = top + down * (bottom - top)
+        upper, lower = top_left + across * (top_right - top_left), bottom_left + across * (bottom_right - bottom_left)
+        place = upper + down * (lower - upper)
         return place.real, place.imag
 
     dx, dy = pad / width, pad / height
     corners = np.array([point(-dx, -dy), point(-dx, 1 + dy), point(1 + dx, 1 + dy), point(1 + dx, -dy)])
-    patch, origin = _patch_around(pixels, corners)
+    origin, end = np.floor(corners.min(0)) - _BICUBIC_REACH, np.ceil(corners.max(0)) + _BICUBIC_REACH
+    patch = _patch(pixels, *map(int, (*origin, *end)))
     size = round(width) + 2 * pad, round(height) + 2 * pad
     return patch.transform(size, Image.Transform.QUAD, (corners - origin).ravel().tolist(), Image.Resampling.BICUBIC)
 
 
-def _patch_around(pixels: np.ndarray, corners: np.ndarray) -> tuple[Image.Image, tuple[int, int]]:
+def _is_near(corner: Point, other: Point) -> bool:
+    return abs(corner[0] - other[0]) < 1 and abs(corner[1] - other[1]) < 1
+
+
+def _patch(pixels: np.ndarray, left: int, top: int, right: int, bottom: int) -> Image.Image:
     """Past the picture's edge its last pixels repeat: a black bar would look like a letter."""
-    left, top = (math.floor(edge) - _BICUBIC_REACH for edge in corners.min(0))
-    right, bottom = (math.ceil(edge) + _BICUBIC_REACH for edge in corners.max(0))
-    patch = pixels[max(top, 0) : bottom, max(left, 0) : right]
-    if patch.shape[:2] != (bottom - top, right - left) or min(left, top) < 0:
-        rows, columns = np.arange(top, bottom), np.arange(left, right)
-        patch = pixels[np.ix_(rows.clip(0, pixels.shape[0] - 1), columns.clip(0, pixels.shape[1] - 1))]
-    return Image.fromarray(patch), (left, top)
+    height, width = pixels.shape[:2]
+    if min(left, top, width - right, height - bottom) >= 0:
+        return Image.fromarray(pixels[top:bottom, left:right])
+    rows, columns = np.arange(top, bottom).clip(0, height - 1), np.arange(left, right).clip(0, width - 1)
+    return Image.fromarray(pixels[np.ix_(rows, columns)])
 
 
 def _check_words_are_near(page: Page) -> None:

@@ -67,10 +67,15 @@ def new_folder(output: Path, overwrite: bool) -> Iterator[Path]:
         (old := scratch / "old").mkdir()
         with ExitStack() as undo:
             for source, target in ((output, old), (new, output)):
-                for entry in source.iterdir():
-                    if entry.name != scratch.name:
-                        undo.callback(entry.rename(target / entry.name).rename, entry)
+                undo.callback(_move_entries, target, source, but=scratch.name)
+                _move_entries(source, target, but=scratch.name)
             undo.pop_all()
+
+
+def _move_entries(source: Path, target: Path, but: str) -> None:
+    for entry in source.iterdir():
+        if entry.name != but:
+            entry.rename(target / entry.name)
 
 
 @contextmanager

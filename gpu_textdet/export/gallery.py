@@ -12,7 +12,7 @@ from gpu_textdet.export.geometry import whole_corners
 from gpu_textdet.export.names import numbered_name, shown_path
 from gpu_textdet.export.pictures import reopen, save_each
 from gpu_textdet.export.settings import Settings
-from gpu_textdet.io.listing import DRAWING_SUFFIX
+from gpu_textdet.io.names import DRAWING_SUFFIX
 from gpu_textdet.results import Page
 
 _PREVIEW_SIDE = 1000  # a JPEG of 4,000 pixels decodes to this at a quarter of its size
@@ -24,9 +24,10 @@ def write_gallery(pages: Iterable[Page], folder: Path, settings: Settings) -> No
         scale = _preview_scale(page.width, page.height)
         preview = Image.fromarray(reopen(page, _preview_scale))
         size = max(1, round(page.width * scale)), max(1, round(page.height * scale))
+        preview.thumbnail(size, Image.Resampling.BILINEAR, reducing_gap=1)
         path = folder / _preview_name(number, page)
         path.parent.mkdir(parents=True, exist_ok=True)
-        preview.resize(size, Image.Resampling.BILINEAR, reducing_gap=1).save(path, quality=80)
+        preview.save(path, quality=80)
 
     for asset in (files(__package__) / "gallery_site").iterdir():
         (folder / asset.name).write_bytes(asset.read_bytes())

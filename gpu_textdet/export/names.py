@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from gpu_textdet.export.escapes import printable
+from gpu_textdet.io.files import split_page
 from gpu_textdet.results import Page
 
 _MAX_STEM_BYTES = 120
@@ -17,12 +18,13 @@ def shown_path(page: Page) -> str:
 def safe_stem(page: Page) -> str:
     """The picture's name, fit to be part of a file name on any system. It holds no `~`.
 
-    >>> safe_stem(Page("shard.tar::../a b?.jpg"))
-    'a_b_'
+    >>> safe_stem(Page("shard.tar/../a b?.jpg")), safe_stem(Page("scan.tif#page=2"))
+    ('a_b_', 'scan_page2')
     """
-    name = re.split(r"[/\\]|::", page.path or "")[-1]
-    stem = re.sub(r"[^\w.-]", "_", PurePosixPath(name).stem)
-    return stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore") or "picture"
+    file, page_number = split_page(page.path or "")
+    stem = re.sub(r"[^\w.-]", "_", PurePosixPath(file.replace("\\", "/")).stem)
+    stem += "" if page_number is None else f"_page{page_number}"
+    return stem.encode()[-_MAX_STEM_BYTES:].decode(errors="ignore") or "picture"
 
 
 def numbered_name(number: int, page: Page) -> str:

@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 
 import numpy as np
 
 from gpu_textdet.export.settings import Settings
-from gpu_textdet.io.decode import ScaleFor, UnreadablePicture, load_picture
+from gpu_textdet.io.decode import ScaleFor, load_picture
+from gpu_textdet.io.unreadable import UnreadablePicture
+from gpu_textdet.io.workers import map_ahead, thread_pool
 from gpu_textdet.results import Page
 
 _MAX_THREADS = 8  # each holds a whole picture
-_PAGES_AT_A_TIME = 64
+_PAGES_AHEAD = 32
 
 
 def reopen(page: Page, scale_for: ScaleFor | None = None) -> np.ndarray:
@@ -45,10 +45,8 @@ def save_each(
             return number, page, str(error)
         return number, page, page.error
 
-    numbered = enumerate(pages, 1)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        while some := list(islice(numbered, _PAGES_AT_A_TIME)):
-            for number, page, failure in pool.map(attempt, some):
-                if failure is not None and page.error is None:
-                    settings.report(page, failure)
-                yield number, page, failure
+    with thread_pool(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+        for number, page, failure in map_ahead(pool, attempt, enumerate(pages, 1), _PAGES_AHEAD):
+            if failure is not None and page.error is None:
+                settings.report(page, failure)
+            yield number, page, failure

@@ -20,7 +20,8 @@ from gpu_textdet.export.names import shown_path
 from gpu_textdet.export.settings import CROP_MARGIN, Settings
 from gpu_textdet.export.tables import write_csv, write_parquet
 from gpu_textdet.export.text import write_text
-from gpu_textdet.io.listing import is_picture
+from gpu_textdet.io.files import split_page
+from gpu_textdet.io.names import is_picture
 from gpu_textdet.io.result_files import CutOffRecord, read_results
 from gpu_textdet.results import Page
 
@@ -159,7 +160,7 @@ def _outside_of(output: Path, pages: Iterable[Page]) -> Iterator[Page]:
     """Stops an export that would replace the very pictures that it describes."""
     place = os.path.realpath(output)
     for page in pages:
-        if page.path and f"{_real_path(page.path)}{os.sep}".startswith((place + os.sep, f"{place}::")):
+        if page.path and Path(_real_path(split_page(page.path)[0])).is_relative_to(place):
             raise InputError(f"replacing {output} would destroy {shown_path(page)}, a picture of these results")
         yield page
 

@@ -21,9 +21,7 @@ class CutOffRecord(InputError):
 
 
 def page_from_record(record: dict[str, Any]) -> Page:
-    """A record of `detect` or `read`, also after a table tool has added nulls and made 640 into 640.0."""
-    if record.get("error", "") is None:
-        del record["error"]
+    """A record of `detect` or `read`, also after a table tool has made 640 into 640.0."""
     page = Page.from_dict(record)
     if page.error is not None:
         return page

@@ -1,4 +1,5 @@
 import csv
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,6 +74,15 @@ def test_crops_are_cut_from_the_picture_as_shown():
     image.save("turned.png", exif=image.getexif())
     export_results([page("turned.png", [word("a")])], "out", "crops", margin=0)
     assert read_crops(Path("out"))[0].pixels().max() == 0
+
+
+def test_crops_are_cut_from_shards_and_from_the_pages_of_a_tiff():
+    shutil.make_archive("shard", "tar", base_dir="y")
+    shutil.rmtree("y")
+    Image.open("blank.png").save("scan.tif", save_all=True, append_images=[Image.open("x/a.png")])
+    export_results([page(path, [word("a")]) for path in ("shard.tar/y/a.png", "scan.tif#page=2")], "out", "crops")
+    found = {crop.file.name: crop.pixels()[0, 0].tolist() for crop in read_crops(Path("out"))}
+    assert found == {"000001_a_1.png": [0, 0, 255], "000002_scan_page2_1.png": [255, 0, 0]}
 
 
 def test_pictures_that_cannot_be_used_are_named_and_the_rest_go_on():

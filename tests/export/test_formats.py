@@ -110,7 +110,7 @@ def test_icdar_files_read_back_as_labels(format):
 
 
 def test_icdar_files_of_any_paths_stay_apart_and_in_their_folder():
-    paths = ["x/a.png", "y/a.png", "s.tar::../../a.jpg", "C:\\b\\a.png", "memory://b/a~2.png", "..", "é" * 300, None]
+    paths = ["x/a.png", "y/a.png", "s.tar/../../a.jpg", "C:\\b\\a.png", "memory://b/a~2.png", "..", "é" * 300, None]
     problems = []
     pages = [page(path, [word(f"n{index}")]) for index, path in enumerate(paths)]
     export_results(pages, "out", "icdar2015", on_problem=problems.append)

@@ -60,6 +60,7 @@ def changed(**fields):
         ('{"path": "a.png"}', "has no 'lines'"),
         (changed(lines=[7]), "wrong type"),
         (changed(lines={}), "list"),
+        (changed(version=99), "version 99"),
         (changed(width=0), "width and height"),
         (changed(width="200"), "width and height"),
         (changed(height=99.5), "width and height"),
