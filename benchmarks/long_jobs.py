@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -28,7 +29,7 @@ import torch
 from PIL import Image, ImageDraw
 
 from gpu_textdet import Page, TextDetector
-from gpu_textdet.io.decode import load_picture
+from gpu_textdet.io.decode import UnreadablePicture, load_picture
 from gpu_textdet.io.listing import pictures_under
 from gpu_textdet.io.workers import map_ahead, worker_pool
 from gpu_textdet.jobs import RayCluster, run_job
@@ -51,7 +52,7 @@ def main() -> None:
         ("pictures", 10_000, "pictures in the steady job"),
         ("names", 1_000_000, "names in the flat folder"),
         ("kills", 20, "times that a job is killed"),
-        ("ray-pictures", 1_500, "pictures in the Ray job"),
+        ("ray-pictures", 3_000, "pictures in the Ray job"),
     ]:
         parser.add_argument(f"--{name}", type=int, default=default, help=f"{meaning} (default {default})")
     options = parser.parse_args()
@@ -173,7 +174,7 @@ def two_actors(
 
 def make_originals(scratch: Path, folder: Path | None, side: int) -> list[Path]:
     if folder:
-        images = (Image.fromarray(load_picture(path).pixels) for path in islice(pictures_under(folder), ORIGINALS))
+        images = islice(readable_pictures(folder), ORIGINALS)
     else:
         images = (make_sign(random.Random(number), side) for number in range(ORIGINALS))
     paths = []
@@ -182,6 +183,12 @@ def make_originals(scratch: Path, folder: Path | None, side: int) -> list[Path]:
         paths.append(scratch / f"{number}.jpg")
         image.save(paths[-1], quality=90)
     return paths or sys.exit(f"{folder}: no pictures in this folder")
+
+
+def readable_pictures(folder: Path) -> Iterator[Image.Image]:
+    for path in pictures_under(folder):
+        with suppress(UnreadablePicture):
+            yield Image.fromarray(load_picture(path).pixels)
 
 
 def make_sign(dice: random.Random, side: int) -> Image.Image:

@@ -1,7 +1,6 @@
 """`gpu-textdet detect` and `gpu-textdet read`."""
 
 import sys
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -59,12 +58,14 @@ def read(job: JobOptions, detector: DetectorOptions, reading: ReaderOptions) -> 
 
 
 def _run(job: JobOptions, settings: DetectorOptions, reading: ReaderOptions | None) -> None:
+    from gpu_textdet.io.decode import lift_pillows_limit
     from gpu_textdet.jobs import RayCluster, run_job
+    from gpu_textdet.jobs.output import is_stream
 
     output = None if job.output == Path("-") else job.output
-    advice = "; the same command will resume" if output and not job.overwrite else ""
+    advice = "; the same command will resume" if output and not (job.overwrite or is_stream(output)) else ""
     tally = Tally()
-    warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # Pillow's limit, which is below ours
+    lift_pillows_limit()
     with stopping_cleanly(advice):
         pipeline = (
             make_pipeline(settings, reading)

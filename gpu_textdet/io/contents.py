@@ -15,18 +15,12 @@ Listed: TypeAlias = str | HeldFile
 Wanted: TypeAlias = Callable[[str], bool]
 
 
-def may_hold_several(file: str) -> bool:
-    return is_shard(file) or is_tiff(file)
-
-
 def pictures_in(file: str, wanted: Wanted = lambda path: True) -> Iterator[Listed]:
-    """`wanted` is asked once about each picture's path, so that the bytes of the others need not be read."""
+    """`wanted` is asked once about each file, member and page, so that the others need not be read."""
     if is_shard(file):
         yield from _members(file, wanted)
-    elif is_tiff(file):
-        yield from _pages(download(file) if is_url(file) else file, wanted)
     elif wanted(public_path(file)):
-        yield file
+        yield from _pages(download(file) if is_url(file) else file, wanted) if is_tiff(file) else [file]
 
 
 def _members(shard: str, wanted: Wanted) -> Iterator[Listed]:
@@ -35,10 +29,9 @@ def _members(shard: str, wanted: Wanted) -> Iterator[Listed]:
         with open_shard(shard) as members:
             for member in members:
                 path, is_empty = f"{shard_path}/{member.name}", False
-                if is_tiff(member.name):
-                    yield from _pages(_held(path, member), wanted)
-                elif wanted(path):
-                    yield _held(path, member)
+                if wanted(path):
+                    file = _held(path, member)
+                    yield from _pages(file, wanted) if is_tiff(member.name) else [file]
         if is_empty:
             raise UnreadablePicture("no pictures in this shard")
     except UnreadablePicture as error:
@@ -55,6 +48,8 @@ def _held(path: str, member: Member) -> HeldFile:
 
 def _pages(file: Listed, wanted: Wanted) -> Iterator[Listed]:
     path, numbers = record_path(file), page_numbers(file)
-    for page_path in [with_page(path, number) for number in numbers] if len(numbers) > 1 else [path]:
-        if wanted(page_path):
-            yield replace(file, path=page_path) if isinstance(file, HeldFile) else page_path
+    if len(numbers) == 1:
+        yield file
+        return
+    for page_path in filter(wanted, (with_page(path, number) for number in numbers)):
+        yield replace(file, path=page_path) if isinstance(file, HeldFile) else page_path

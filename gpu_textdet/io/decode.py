@@ -82,6 +82,11 @@ _EXIF_ORIENTATIONS = {
 }
 
 
+def lift_pillows_limit() -> None:
+    """Let `MAX_MEGAPIXELS` decide. It changes the whole process, so only a process of our own calls it."""
+    Image.MAX_IMAGE_PIXELS = round(2e6 * MAX_MEGAPIXELS)  # Pillow 13 allows an AVIF half of this
+
+
 def source_path(source: Source) -> str | None:
     """The path of a file as its record gives it, and None for a picture in memory."""
     return record_path(source) if isinstance(source, str | os.PathLike) else None

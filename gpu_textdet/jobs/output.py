@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from functools import partial
 from io import FileIO
 from pathlib import Path
@@ -31,24 +31,33 @@ def check_output(output: Path, inputs: list[str]) -> None:
         raise InputError(f"{output} is a picture or an input; -o takes a file for JSON lines (see also --draw)")
 
 
+def is_stream(output: Path) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, even one that leads to a file."""
+    return bool(_OPEN_DESCRIPTOR.fullmatch(str(output))) or (output.exists() and not output.is_file())
+
+
 @contextmanager
-def open_output(
-    output: Path | None, settings: dict[str, Any], overwrite: bool, retry_errors: bool
+def open_stream(output: Path | None) -> Iterator[tuple[Write, Earlier]]:
+    """None is standard output. Meanwhile all printing goes to standard error, as Ray's must not mix with records."""
+    with (
+        output.open("a", encoding="ascii") if output else nullcontext(sys.stdout) as stream,
+        redirect_stdout(sys.stderr),
+    ):
+        yield partial(_flush_line, stream), Earlier.nothing()
+
+
+@contextmanager
+def open_resumable(
+    output: Path, settings: dict[str, Any], overwrite: bool, retry_errors: bool
 ) -> Iterator[tuple[Write, Earlier]]:
-    """The call that writes a line at once, and what the output holds already. None is standard output."""
-    if output is None:
-        yield _print_line, Earlier.nothing()
-    elif _OPEN_DESCRIPTOR.fullmatch(str(output)) or (output.exists() and not output.is_file()):
-        with output.open("ab") as stream:
-            yield partial(_flush_line, stream), Earlier.nothing()
-    else:
-        output = output.resolve() if output.is_symlink() else output
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(output):
-            earlier = start_again(output, settings) if overwrite else resume(output, settings, retry_errors)
-            with FileIO(output, "a") as file:
-                yield _Appender(file), earlier
-                os.fsync(file.fileno())
+    """The call that writes a line at once, and what the output holds already."""
+    output = output.resolve() if output.is_symlink() else output
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with _locked(output):
+        earlier = start_again(output, settings) if overwrite else resume(output, settings, retry_errors)
+        with FileIO(output, "a") as file:
+            yield _Appender(file), earlier
+            os.fsync(file.fileno())
 
 
 @contextmanager
@@ -76,17 +85,12 @@ class _Appender:
                 written += self._file.write(line[written:])
         except OSError as error:
             self._file.truncate(self._file.seek(0, os.SEEK_END) - written)
-            raise OSError(error.errno, f"{error.strerror}; the same command will resume", self._file.name) from None
+            raise OSError(error.errno, f"{error.strerror}; the job can be resumed from here", self._file.name) from None
         if time.monotonic() > self._synced_at + _SYNC_SECONDS:
             os.fsync(self._file.fileno())
             self._synced_at = time.monotonic()
 
 
-def _print_line(line: bytes) -> None:
-    sys.stdout.write(line.decode())
-    sys.stdout.flush()
-
-
-def _flush_line(stream: IO[bytes], line: bytes) -> None:
-    stream.write(line)
+def _flush_line(stream: IO[str], line: bytes) -> None:
+    stream.write(line.decode())
     stream.flush()

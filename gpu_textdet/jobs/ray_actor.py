@@ -2,13 +2,14 @@
 
 import os
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from gpu_textdet.errors import ComputeError
+from gpu_textdet.io.decode import lift_pillows_limit
 from gpu_textdet.io.unreadable import cause_of
 from gpu_textdet.jobs.job_note import settings_differences
 from gpu_textdet.jobs.work import Pipeline, work_through
@@ -27,13 +28,13 @@ class Actor:
         cores: int,
         folder: str,
         draw: Path | None,
-        done: Any,
+        done: Container[str],
     ) -> None:
-        import ray
         import torch
 
         torch.set_num_threads(max(1, cores))
-        self._done, self._draw = ray.get(done) if isinstance(done, ray.ObjectRef) else done, draw
+        lift_pillows_limit()
+        self._done, self._draw = done, draw
         self._failure: Exception | None = None
         with suppress(FileNotFoundError):  # a job of URLs or absolute paths needs no common folder
             os.chdir(folder)

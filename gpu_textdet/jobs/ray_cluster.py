@@ -4,6 +4,7 @@ import pickle
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +19,7 @@ from gpu_textdet.jobs.ray_connection import LOCAL, connected_ray
 from gpu_textdet.jobs.work import Pipeline, Work
 from gpu_textdet.results import Page
 
-_FILES_A_TASK = {"cpu": 16, "cuda": 512}
+_MOST_FILES_A_TASK = {"cpu": 64, "cuda": 1024}
 _MOST_RETRIES = 3  # a picture that crashes its actor every time must not hold the job for ever
 
 
@@ -78,11 +79,12 @@ class RayCluster:
         self, ray: Any, plan: Plan, files: Iterable[str], done: PathSet, draw: Path | None
     ) -> Iterable[dict[str, bytes]]:
         device, actors, cores = plan
-        tasks = [{"files": pickle.dumps(task)} for task in _tasks(files, _FILES_A_TASK[device])]
+        tasks = [{"files": pickle.dumps(task)} for task in _tasks(list(files), _MOST_FILES_A_TASK[device], actors)]
         if not tasks:
             return ()
         actors = min(actors, len(tasks))
         self._say(f"Running on Ray with {actors} {device} actor{'s' * (actors > 1)}")
+        earlier = deepcopy(done)  # a task that is run again must give the same rows, while `done` grows
         dataset = ray.data.from_items(tasks, override_num_blocks=len(tasks))
         dataset.context.target_max_block_size = 1  # or Ray holds results back until it has megabytes
         dataset.context.enable_progress_bars = dataset.context.print_on_execution_start = False
@@ -90,8 +92,7 @@ class RayCluster:
         warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # nothing else limits the retries yet
         return dataset.map_batches(
             Actor,
-            fn_constructor_args=(self._make_pipeline, self.settings, device, cores, str(Path.cwd()), draw),
-            fn_constructor_kwargs={"done": ray.put(done)},
+            fn_constructor_args=(self._make_pipeline, self.settings, device, cores, str(Path.cwd()), draw, earlier),
             compute=ray.data.ActorPoolStrategy(size=actors),
             batch_size=None,
             batch_format="pyarrow",
@@ -118,16 +119,14 @@ def plan_actors(nodes: list[dict[str, float]], device: str) -> Plan:
     return Plan("cpu", actors, 1)
 
 
-def _tasks(files: Iterable[str], size: int) -> Iterator[list[str]]:
-    """A shard is a task of its own, so that one actor reads it from end to end."""
-    task: list[str] = []
-    for file in files:
-        if is_shard(file):
-            yield [file]
-            continue
-        task.append(file)
-        if len(task) == size:
-            yield task
-            task = []
-    if task:
-        yield task
+def _tasks(files: list[str], most_files: int, actors: int) -> Iterator[list[str]]:
+    """A shard is a task of its own, so that one actor reads it from end to end.
+
+    Large tasks keep Ray's overhead low. They shrink towards the end, so that the actors finish together.
+    """
+    yield from ([file] for file in files if is_shard(file))
+    loose, start = [file for file in files if not is_shard(file)], 0
+    while start < len(loose):
+        size = min(most_files, max(most_files // 16, (len(loose) - start) // (4 * actors)))
+        yield loose[start : start + size]
+        start += size

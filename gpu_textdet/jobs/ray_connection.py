@@ -2,9 +2,10 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -28,11 +29,13 @@ def connected_ray(address: str = LOCAL, **resources: Any) -> Iterator[Any]:
 
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         cleanup.callback(ray.shutdown)
+        on_sigterm = signal.getsignal(signal.SIGTERM)
         try:
-            with redirect_stdout(sys.stderr):  # standard output may be where the records go
-                ray.init(address, include_dashboard=False, log_to_driver=False, logging_level="ERROR", **resources)
+            ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR, **resources)
         except (ConnectionError, ValueError) as error:
             raise InputError(f"cannot use Ray at {address!r} (expected local, auto or HOST:PORT): {error}") from None
+        if callable(on_sigterm) and signal.getsignal(signal.SIGTERM) is not on_sigterm:  # Ray has put its own there
+            signal.signal(signal.SIGTERM, on_sigterm)
         yield ray
 
 

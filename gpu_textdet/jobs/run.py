@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from gpu_textdet.io.listing import list_files
 from gpu_textdet.io.names import is_url
-from gpu_textdet.jobs.output import check_output, open_output
+from gpu_textdet.jobs.output import check_output, is_stream, open_resumable, open_stream
 from gpu_textdet.jobs.ray_cluster import RayCluster
 from gpu_textdet.jobs.records import record_line, settings_digest
 from gpu_textdet.jobs.work import Pipeline, Work, work_through
@@ -60,7 +60,13 @@ def run_job(
         draw.mkdir(parents=True, exist_ok=True)
     settings = pipeline.settings
     digest = settings_digest(settings)
-    with _prepared(pipeline) as work, open_output(output, settings, overwrite, retry_errors) as (write, earlier):
+    with ExitStack() as held:
+        if output is None or is_stream(output):
+            write, earlier = held.enter_context(open_stream(output))
+            work = held.enter_context(_prepared(pipeline))
+        else:  # a cluster that cannot be used must not cost an old output
+            work = held.enter_context(_prepared(pipeline))
+            write, earlier = held.enter_context(open_resumable(output, settings, overwrite, retry_errors))
         summary = Summary(earlier_pictures=earlier.records, earlier_failures=earlier.failures)
         on_start(summary)
         if not Path.cwd().samefile(earlier.folder):  # one file's relative paths must all start at one folder

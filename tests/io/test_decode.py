@@ -6,6 +6,7 @@ import pytest
 import torch
 from PIL import Image, ImageOps
 
+from gpu_textdet.io import decode
 from gpu_textdet.io.decode import FORMATS, UnreadablePicture, load_picture, read_orientation, source_path
 
 NOISE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
@@ -134,11 +135,13 @@ def test_the_limit_is_applied_from_the_header(tmp_path):
         load_picture(path)
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")  # Pillow 13 gives it in its plugins
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("format", "settings"), [(f, {}) for f in FORMATS] + [("TIFF", {"compression": "tiff_lzw"})])
-def test_pillows_lower_limit_refuses_nothing(tmp_path, monkeypatch, format, settings):
+def test_pillows_lower_limit_can_be_lifted(tmp_path, monkeypatch, format, settings):
     path = saved(tmp_path, Image.fromarray(BAR), format, **settings)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", BAR.size - 1)
+    monkeypatch.setattr(decode, "MAX_MEGAPIXELS", (BAR.size + 1) / 1e6)
+    decode.lift_pillows_limit()
     assert_shows(load_picture(path), BAR, 40)
 
 

@@ -167,7 +167,7 @@ def test_a_full_disk_leaves_whole_records():
     shutil.copytree("in", "in/more")
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))\n"
     result = in_a_process(limit + "run_job(Measurer(), 'in', 'out.jsonl')", capture_output=True)
-    assert b"the same command will resume" in result.stderr and paths()[:4] == ALL
+    assert b"can be resumed" in result.stderr and paths()[:4] == ALL
     worked_on("in")
     assert len(paths()) == len(set(paths())) == 8
 
@@ -177,6 +177,12 @@ def test_standard_output_by_name_is_only_added_to():
     with OUT.open("a") as file:
         in_a_process("run_job(Measurer(), 'in', '/dev/stdout', overwrite=True)", stdout=file, check=True)
     assert OUT.read_text().startswith('before\n{"path": "in/1.png"') and sorted(os.listdir()) == ["in", "out.jsonl"]  # noqa: PTH208
+
+
+def test_nothing_is_printed_among_the_records(capsys):
+    run_job(Measurer(), "in", on_page=lambda page: print("noise"))
+    printed = capsys.readouterr()
+    assert [json.loads(line)["path"] for line in printed.out.splitlines()] == ALL and "noise" in printed.err
 
 
 def test_a_named_pipe():
