@@ -1,7 +1,7 @@
 """From pictures to pages."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -15,9 +15,12 @@ from gpu_textdet.detection.boxes import Boxes, Texts
 from gpu_textdet.detection.layout import Arrangement, arrange
 from gpu_textdet.detection.methods import METHODS, Method
 from gpu_textdet.detection.resolution import check_min_text_height, working_scale, working_size
+from gpu_textdet.detection.sideways import search_every_way
+from gpu_textdet.detection.small_print import HINT_SCORE, Regions, find_regions, merge_closer
+from gpu_textdet.detection.stages import Watcher, passed, watching
 from gpu_textdet.errors import InputError
-from gpu_textdet.io.batches import Photo, pack, resized_pixels
-from gpu_textdet.io.decode import Source, UnreadablePicture, load_picture, source_path
+from gpu_textdet.io.batches import BatchLimits, Photo, form_batches, pack, resized_pixels
+from gpu_textdet.io.decode import Source, load_picture, source_path
 from gpu_textdet.io.engine import stream_pages
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.devices import choose_device, exact_inference
@@ -53,8 +56,9 @@ class TextDetector:
         batch_size: photos worked on at once. By default 32 on a GPU, and one a core on a CPU.
         weights: a folder that `gpu-textdet train` wrote, or `Models`. By default the shipped weights.
         min_text_height: the smallest text to look for, in pixels. By default 8, or a 96th of the
-            short side if that is more.
+            short side if that is more, with a closer look wherever text of about that height shows.
         min_score: the least score of a word. Lower finds more words, and more false ones.
+        sideways: also find text that is turned by 90°, 180° or 270°, at four times the work.
         tensor_forms: on a CPU, run the GPU's tensor code in place of the compiled kernels.
     """
 
@@ -67,6 +71,7 @@ class TextDetector:
         weights: str | os.PathLike[str] | Models | None = None,
         min_text_height: float | None = None,
         min_score: float = 0.5,
+        sideways: bool = False,
         tensor_forms: bool = False,
     ) -> None:
         if not 0 <= min_score <= 1:
@@ -80,6 +85,7 @@ class TextDetector:
         self.models = (weights if isinstance(weights, Models) else Models.load(weights)).to(self.device)
         self.min_text_height = min_text_height
         self.min_score = min_score
+        self.sideways = sideways
         self.tensor_forms = tensor_forms
 
     @property
@@ -89,6 +95,7 @@ class TextDetector:
             "method": _name(self.method, METHODS),
             "min_text_height": self.min_text_height,
             "min_score": self.min_score,
+            "sideways": self.sideways,
             "weights": self.models.digest(),
         }
 
@@ -109,40 +116,82 @@ class TextDetector:
         full = images.shape[3], images.shape[2]
         width, height = working_size(*full, self.min_text_height)
         with tensor_forms(self.tensor_forms):
-            images = resize(images, height, width)
-        result = self._find(images, *(np.tile(size, (len(images), 1)) for size in ((width, height), full)))
+            working = resize(images, height, width)
+        sizes, full_sizes = (np.tile(size, (len(images), 1)) for size in ((width, height), full))
+        result = self._find(working, sizes, full_sizes, images)
         quads, scores = result.word_quads.astype(np.float32), result.words.score.astype(np.float32)
         columns = quads, scores, result.words.image, result.line_of_word
         return Detections(*(to_device(column, self.device) for column in columns))
+
+    def watch(self, sources: Sequence[Source], watcher: Watcher) -> list[Page]:
+        """Work on the pictures as one batch in this thread, and tell `watcher` as each stage ends."""
+        with watching(watcher):
+            photos = [self._load(source) for source in sources]
+            passed("decoding")
+            if failed := next((photo.page for photo in photos if photo.pixels is None), None):
+                raise InputError(f"{failed.path}: {failed.error}")
+            return self._pages(photos)
 
     def _load(self, source: Source) -> Photo:
         path = source_path(source)
         try:
             picture = load_picture(source, partial(working_scale, min_text_height=self.min_text_height))
-        except UnreadablePicture as error:
+            size = working_size(picture.width, picture.height, self.min_text_height)
+        except InputError as error:
             return Photo(Page(path, error=str(error)))
-        pixels = resized_pixels(picture, *working_size(picture.width, picture.height, self.min_text_height))
-        return Photo(Page(path, picture.width, picture.height), pixels)
+        return Photo(Page(path, picture.width, picture.height), resized_pixels(picture, *size), source)
 
     def _pages(self, batch: list[Photo]) -> list[Page]:
         full_sizes = np.array([(photo.page.width, photo.page.height) for photo in batch])
-        pictures = [photo.pixels for photo in batch if photo.pixels is not None]
-        lines = self._find(*pack(pictures, self.device), full_sizes).lines_by_photo(len(batch))
-        return [replace(photo.page, lines=tuple(own)) for photo, own in zip(batch, lines, strict=True)]
+        found = self._find(*self._packed(batch), full_sizes, [photo.source for photo in batch])
+        pages = [
+            replace(photo.page, lines=tuple(own))
+            for photo, own in zip(batch, found.lines_by_photo(len(batch)), strict=True)
+        ]
+        passed("results")
+        return pages
 
-    def _find(self, images: Tensor, sizes: np.ndarray, full_sizes: np.ndarray) -> Arrangement:
+    def _packed(self, batch: Iterable[Photo]) -> tuple[Tensor, np.ndarray]:
+        return pack([photo.pixels for photo in batch if photo.pixels is not None], self.device)
+
+    def _find(self, images: Tensor, sizes: np.ndarray, full_sizes: np.ndarray, sources: Any) -> Arrangement:
         with exact_inference(self.device), tensor_forms(self.tensor_forms):
-            return arrange(self._words(build_pyramid(images, sizes)), sizes, full_sizes)
+            words = self._search(images, sizes)
+            if self.min_text_height is None and len(regions := find_regions(words, sizes, full_sizes)):
+                with watching(None):
+                    words = merge_closer(words, self._look_closer(regions, sizes, sources), regions, sizes)
+                passed("closer look", lambda: words)
+        return arrange(self._finished(words), sizes, full_sizes)
+
+    def _search(self, images: Tensor, sizes: np.ndarray) -> Boxes:
+        def search(images: Tensor, sizes: np.ndarray) -> Boxes:
+            pyramid = build_pyramid(images, sizes)
+            passed("pyramid")
+            return self._words(pyramid)
+
+        return search_every_way(images, sizes, search) if self.sideways else search(images, sizes)
+
+    def _look_closer(self, regions: Regions, sizes: np.ndarray, sources: Any) -> Boxes:
+        crops = (Photo(Page(None), pixels) for pixels in _cut_regions(regions, sizes, sources))
+        parts = []
+        for batch in form_batches(crops, BatchLimits(self.batch_size)):
+            words = self._search(*self._packed(batch.values()))
+            parts.append(replace(words, image=np.array(list(batch))[words.image]))
+        return type(parts[0]).concatenate(parts)
 
     def _words(self, pyramid: Pyramid) -> Boxes:
-        return self.method(pyramid, self.models, self.min_score)
+        return self.method(pyramid, self.models, min(self.min_score, HINT_SCORE))
+
+    def _finished(self, words: Boxes) -> Boxes:
+        return words[words.score >= self.min_score]
 
 
 class TextReader(TextDetector):
     """Finds words and reads them. It takes `TextDetector`'s settings too.
 
     Args:
-        reader: a name in `READERS`, or a reader with settings of your own.
+        reader: a name in `READERS`, or a reader with settings of your own. By default "line", or "emd"
+            with weights that `teach` wrote.
         lexicon: a file of words, or the words themselves. A word that is close to a listed one becomes it.
         strict: with a lexicon, return listed words only.
         allow: the only characters to return.
@@ -152,7 +201,7 @@ class TextReader(TextDetector):
         self,
         method: str | Method = "combined",
         *,
-        reader: str | Reader = "line",
+        reader: str | Reader | None = None,
         lexicon: str | os.PathLike[str] | Iterable[str] | None = None,
         strict: bool = False,
         allow: str | None = None,
@@ -162,10 +211,11 @@ class TextReader(TextDetector):
             raise InputError("strict reading returns listed words only, so it needs a lexicon")
         if allow is not None and not allow.strip():
             raise InputError("the allow-list has no characters")
-        self.reader = _named(reader, READERS, "reader")
         self.lexicon = None if lexicon is None else Lexicon(lexicon, strict)
         self.allow = allow
         super().__init__(method, **settings)
+        taught = "taught" in self.models.glyph_index.provenance
+        self.reader = _named(reader or ("emd" if taught else "line"), READERS, "reader")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -179,6 +229,11 @@ class TextReader(TextDetector):
     def _words(self, pyramid: Pyramid) -> Texts:
         found = self.method(pyramid, self.models, min(self.reader.min_candidate_score, self.min_score))
         words = self.reader(pyramid, found, self.models, self.allow)
+        passed("reading", lambda: words[words.score >= self.min_score])
+        return words
+
+    def _finished(self, words: Boxes) -> Texts:
+        assert isinstance(words, Texts)
         words = words[words.score >= self.min_score]
         words = Texts.of(words, [self._spelled(text) for text in words.text], words.score)
         return words[words.text != ""]
@@ -191,6 +246,18 @@ class TextReader(TextDetector):
         if not self.allow or len(allowed := restrict(corrected, self.allow)) == len(corrected):
             return allowed if self.allow else corrected
         return "" if self.lexicon.strict else text
+
+
+def _cut_regions(regions: Regions, sizes: np.ndarray, sources: Any) -> Iterator[Tensor]:
+    """Each region's pixels. A photo is decoded again once, as finely as its zoom needs."""
+    for image in np.unique(regions.image):
+        own = regions[regions.image == image]
+        picture = load_picture(sources[image], lambda width, _, wanted=sizes[image, 0] * own.zoom[0]: wanted / width)  # type: ignore[misc]
+        scale = np.tile(picture.pixels.shape[1::-1] / sizes[image], 2)
+        for box in own.box:
+            left, top, right, bottom = np.rint(box * scale).astype(int)
+            crop = replace(picture, pixels=picture.pixels[top:bottom, left:right])
+            yield resized_pixels(crop, *np.rint((box[2:] - box[:2]) * own.zoom[0]).astype(int).tolist())
 
 
 def _named(choice: str | Choice, known: dict[str, Choice], noun: str) -> Choice:

@@ -7,6 +7,7 @@ from gpu_textdet.cli.detect import detect, read
 from gpu_textdet.cli.evaluate import evaluate
 from gpu_textdet.cli.export import export
 from gpu_textdet.cli.option_groups import with_option_groups
+from gpu_textdet.cli.teach import teach
 from gpu_textdet.cli.train import train
 
 app = typer.Typer(
@@ -16,5 +17,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {"detect": detect, "read": read, "export": export, "eval": evaluate, "train": train}.items():
+_COMMANDS = {"detect": detect, "read": read, "export": export, "eval": evaluate, "train": train, "teach": teach}
+for name, command in _COMMANDS.items():
     app.command(name)(with_plain_errors(with_option_groups(command)))  # type: ignore[arg-type]

@@ -51,6 +51,9 @@ class DetectorOptions:
         float | None,
         _detector_option(metavar="P", help="The least score of a word, by default 0.5. Lower finds more."),
     ] = None
+    sideways: Annotated[
+        bool, _detector_option("--sideways", help="Also find text turned by 90°, 180° or 270°, at four times the work.")
+    ] = False
     tensor_forms: Annotated[
         bool,
         _detector_option("--tensor-forms", help="On a CPU, run the GPU's tensor code, not compiled kernels."),

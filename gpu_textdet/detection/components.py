@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gpu_textdet.detection.boxes import Boxes
 from gpu_textdet.detection.planes import NiblackPlanes, Planes
 from gpu_textdet.detection.rows import Rows
+from gpu_textdet.detection.stages import passed
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.component_features import describe_components
 from gpu_textdet.ops.component_sums import component_sums
@@ -84,10 +87,13 @@ def find_components(pyramid: Pyramid, config: ComponentConfig, models: Models) -
     """The components that the verifiers pass, from all tiles, in an order that tiling does not change."""
     tables = []
     for tile in describe_tiles(pyramid, config):
+        passed("components", partial(_as_boxes, pyramid, tile.table, slice(None)))
         score = models.component_verifier(tile.features).sigmoid()
         rows = (score >= config.min_score).nonzero()[:, 0]  # a host sync
+        passed("component verifier", partial(_as_boxes, pyramid, tile.table, rows))
         if config.contour_test:
             rows = rows[models.contour_svm(tile.contour_histograms(rows)) >= 0]  # a host sync
+            passed("contour SVM", partial(_as_boxes, pyramid, tile.table, rows))
         tables.append(torch.cat([tile.table[rows], score[rows, None]], 1))
     found = to_host(torch.cat(tables), pyramid)
     return found[np.lexsort((found.box[:, 0], found.box[:, 1], found.level, found.plane, found.image))]
@@ -101,6 +107,11 @@ def to_host(scored_table: Tensor, pyramid: Pyramid) -> Components:
     box = (table[:, 3:7] - np.tile(pyramid.origins[level], 2)) * (1 << level)[:, None]
     contrast, stroke, score = table[:, 10:].T
     return Components(image, plane, level, value, box, table[:, 7:10], contrast, stroke * (1 << level), score)
+
+
+def _as_boxes(pyramid: Pyramid, table: Tensor, rows: Tensor | slice) -> Boxes:
+    found = to_host(F.pad(table[rows], (0, 1), value=1), pyramid)
+    return Boxes(found.image, found.centre, found.size, np.zeros(len(found)), found.score)
 
 
 def describe_tiles(pyramid: Pyramid, config: ComponentConfig) -> Iterator[Described]:
@@ -124,8 +135,10 @@ def _describe_tile(
 ) -> Described:
     pixels, inside = pyramid.pixels[:, :, rows, columns], pyramid.inside[:, rows, columns]
     stack, origin = _stack_planes(pixels, inside, max(pyramid.coarse_top - rows.start, 0), config)
+    passed("planes")
     widths = stroke_widths(stack[None])[0] if config.join_by_stroke_width else None
     found = label_runs(stack, widths)
+    passed("labelling")
 
     size = found.boxes[:, 2:] - found.boxes[:, :2]
     plausible = (size[:, 1] >= config.min_height) & (size[:, 1] <= config.max_height)

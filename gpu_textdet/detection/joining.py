@@ -10,6 +10,25 @@ from gpu_textdet.detection.rows import Segments
 
 def join_words(words: Boxes) -> tuple[Boxes, np.ndarray]:
     """The lines that the words form, and the line of each word."""
+    quarters = quarter_turns(words.angle)
+    if not quarters.any():
+        return _join_upright(words)
+    # Text that is turned another way is joined apart, as if it were an upright photo of its own.
+    lines, index = _join_upright(_turned(words, -quarters, words.image * 4 + quarters))
+    return _turned(lines, lines.image % 4, lines.image // 4), index
+
+
+def quarter_turns(angle: np.ndarray) -> np.ndarray:
+    """0 for text tilted by up to 60°, else the nearest number of quarter turns clockwise, from 1 to 3."""
+    return np.where(np.cos(angle) > 0.5, 0, np.rint(angle / (np.pi / 2)).astype(np.int64) % 4)
+
+
+def _turned(boxes: Boxes, quarters: np.ndarray, image: np.ndarray) -> Boxes:
+    angle = (boxes.angle + quarters * np.pi / 2 + np.pi) % (2 * np.pi) - np.pi
+    return Boxes(image, turn(boxes.centre, quarters * np.pi / 2), boxes.size, angle, boxes.score)
+
+
+def _join_upright(words: Boxes) -> tuple[Boxes, np.ndarray]:
     a, b = touching_pairs(words.image, words.grown(0.9).bounds)
     first, second = words[a], words[b]
     taller, shorter = np.maximum(first.height, second.height), np.minimum(first.height, second.height)

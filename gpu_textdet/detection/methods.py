@@ -9,6 +9,7 @@ from gpu_textdet.detection.integration import integrate_words
 from gpu_textdet.detection.planes import BandPlanes, NiblackPlanes
 from gpu_textdet.detection.proposers import ComponentLines, Proposer, WindowLines
 from gpu_textdet.detection.rival_lines import drop_repeats
+from gpu_textdet.detection.stages import passed
 from gpu_textdet.detection.words import WordConfig, find_words
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.pyramid import Pyramid
@@ -25,11 +26,15 @@ class Pooled:
     words: WordConfig = field(default_factory=WordConfig)
 
     def rival_lines(self, pyramid: Pyramid, models: Models) -> Boxes:
-        return drop_repeats(Boxes.concatenate([propose(pyramid, models) for propose in self.proposers]))
+        lines = drop_repeats(Boxes.concatenate([propose(pyramid, models) for propose in self.proposers]))
+        passed("rival lines", lambda: lines)
+        return lines
 
     def __call__(self, pyramid: Pyramid, models: Models, min_score: float) -> Boxes:
         words = find_words(pyramid, self.rival_lines(pyramid, models), models.word_finder, self.words)
-        return words[words.score >= min_score]
+        words = words[words.score >= min_score]
+        passed("words", lambda: words)
+        return words
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,9 @@ class Hybrid:
     windows: Method
 
     def __call__(self, pyramid: Pyramid, models: Models, min_score: float) -> Boxes:
-        return integrate_words(self.components(pyramid, models, min_score), self.windows(pyramid, models, min_score))
+        words = integrate_words(*(half(pyramid, models, min_score) for half in (self.components, self.windows)))
+        passed("integration", lambda: words)
+        return words
 
 
 _CHROMA = tuple(NiblackPlanes((0.4,), channel, coarse_only=True) for channel in (1, 2))

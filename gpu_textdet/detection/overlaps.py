@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpu_textdet.detection.boxes import Boxes
+from gpu_textdet.detection.boxes import AnyBoxes, Boxes
 from gpu_textdet.ops.kernels import kernel
 from gpu_textdet.ops.quads import quad_intersections
 
@@ -32,6 +32,13 @@ def find_overlaps(boxes: Boxes) -> Overlaps:
     quads = boxes.quads
     shared = quad_intersections(quads[a], quads[b])
     return Overlaps(np.concatenate([a, b]), np.concatenate([b, a]), np.tile(shared, 2))
+
+
+def keep_best(words: AnyBoxes, merit: np.ndarray) -> AnyBoxes:
+    """Of words that claim one place, the one with most merit."""
+    a, b, shared = find_overlaps(words)
+    clash = shared > 0.5 * np.minimum(words.area[a], words.area[b])
+    return words[suppress(merit, a[clash], b[clash])]
 
 
 def suppress(merit: np.ndarray, winner: np.ndarray, loser: np.ndarray) -> np.ndarray:

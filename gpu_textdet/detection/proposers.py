@@ -9,6 +9,7 @@ from gpu_textdet.detection.boxes import Boxes
 from gpu_textdet.detection.components import ComponentConfig, find_components
 from gpu_textdet.detection.hough_lines import HoughConfig, hough_lines
 from gpu_textdet.detection.rival_lines import RivalConfig, choose_lines, propose_lines
+from gpu_textdet.detection.stages import passed
 from gpu_textdet.detection.windows import Sheet, WindowConfig, find_candidates
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.kernels import to_device
@@ -32,7 +33,11 @@ class ComponentLines:
             return logits.sigmoid().cpu().numpy().astype(np.float64)
 
         components = find_components(pyramid, self.components, models)
-        return choose_lines(*propose_lines(components, self.rivals), verifier, self.rivals)
+        groups, features = propose_lines(components, self.rivals)
+        passed("grouping", lambda: groups)
+        lines = choose_lines(groups, features, verifier, self.rivals)
+        passed("line verifier", lambda: lines)
+        return lines
 
 
 @dataclass(frozen=True)
@@ -45,4 +50,6 @@ class WindowLines:
     def __call__(self, pyramid: Pyramid, models: Models) -> Boxes:
         sheet = Sheet.of(pyramid, self.windows.coarse_only)
         candidates = find_candidates(sheet, models.haar_cascade, models.cohog_svm, self.windows)
-        return hough_lines(candidates, len(pyramid.pixels), sheet.extents, self.hough)
+        lines = hough_lines(candidates, len(pyramid.pixels), sheet.extents, self.hough)
+        passed("Hough lines", lambda: lines)
+        return lines

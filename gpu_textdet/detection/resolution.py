@@ -1,6 +1,7 @@
 """The size at which a photo is worked on."""
 
 from gpu_textdet.errors import InputError
+from gpu_textdet.io.decode import MAX_MEGAPIXELS
 
 SMALLEST_TEXT = 8
 """The height in pixels of the smallest text that the stages find."""
@@ -27,4 +28,8 @@ def working_scale(width: int, height: int, min_text_height: float | None = None)
 
 def working_size(width: int, height: int, min_text_height: float | None = None) -> tuple[int, int]:
     scale = working_scale(width, height, min_text_height)
+    if width * height * scale**2 > MAX_MEGAPIXELS * 1e6:
+        raise InputError(
+            f"looking for text {min_text_height} pixels high would enlarge it past {MAX_MEGAPIXELS} megapixels"
+        )
     return max(1, round(width * scale)), max(1, round(height * scale))

@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes
+from gpu_textdet.detection.stages import passed
 from gpu_textdet.models.cascade import TEXT_HEIGHT
 from gpu_textdet.ops.cohog import orientations
 from gpu_textdet.ops.haar import WINDOW, Windows, measure_windows
@@ -87,6 +88,9 @@ class Sheet:
         scale = torch.where((centre[:, None] >= origins).all(2), order, order.min() - 1).argmax(1)
         return torch.cat([photo[:, None], scale[:, None], centre - origins[scale]], 1)
 
+    def boxes(self, position: Tensor) -> Boxes:
+        return as_boxes(self.places(position).cpu().numpy(), np.ones(len(position)))
+
     def _unravel(self, position: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         rows, columns = self.usable.shape[1:]
         return position // (rows * columns), position // columns % rows, position % columns
@@ -126,6 +130,8 @@ def find_candidates(
     sheet: Sheet, cascade: Cascade, svm: Callable[[Tensor], Tensor], config: WindowConfig
 ) -> Candidates:
     windows = pass_cascade(sheet, cascade, config)
+    passed("cascade", lambda: sheet.boxes(windows.position))
     margins = svm(window_orientations(sheet.patches(windows.position), windows))
     kept = (margins > config.min_margin).nonzero()[:, 0]  # a host sync
+    passed("CoHOG SVM", lambda: sheet.boxes(windows.position[kept]))
     return Candidates(sheet.places(windows.position[kept]), margins[kept] - config.min_margin)

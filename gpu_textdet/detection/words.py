@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,8 +10,9 @@ from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes, turn
 from gpu_textdet.detection.joining import join_words
-from gpu_textdet.detection.overlaps import find_overlaps, suppress
+from gpu_textdet.detection.overlaps import keep_best
 from gpu_textdet.detection.rows import Segments
+from gpu_textdet.detection.stages import passed
 from gpu_textdet.detection.strips import snapped, strip_widths, strips_in_chunks
 from gpu_textdet.models.word_finder import LINE_ROWS, WORD_INSET
 from gpu_textdet.ops.pyramid import Pyramid
@@ -36,7 +38,9 @@ def find_words(pyramid: Pyramid, lines: Boxes, finder: Finder, config: WordConfi
             lines = join_words(words)[0]
         words, cut_off = _look(pyramid, snapped(lines).grown(margin), finder)
         likely = words.score >= config.min_rival_score
-        words = _best_rivals(words[likely], cut_off[likely])
+        passed("word finder", partial(words.__getitem__, words.score >= 0.5))
+        merit = words.score * words.area**0.1 * np.where(cut_off, 0.85, 1.0)  # the whole before the part
+        words = keep_best(words[likely], merit[likely])
     return words.grown(config.padding, config.padding)
 
 
@@ -71,11 +75,3 @@ def _read_columns(columns: np.ndarray, owner: np.ndarray, lines: Boxes, widths: 
     size = np.stack([runs.count * step + 2 * WORD_INSET * height, height], 1)
     words = Boxes(line.image, line.centre + turn(middle, line.angle), size, line.angle + np.arctan(slope), score)
     return words, (column < 2) | (column + runs.count > width - 2)
-
-
-def _best_rivals(words: Boxes, cut_off: np.ndarray) -> Boxes:
-    """Of words that claim one place, keep the surest, favouring the whole over the part."""
-    a, b, shared = find_overlaps(words)
-    clash = shared > 0.5 * np.minimum(words.area[a], words.area[b])
-    merit = words.score * words.area**0.1 * np.where(cut_off, 0.85, 1.0)
-    return words[suppress(merit, a[clash], b[clash])]

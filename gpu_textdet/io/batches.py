@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpu_textdet.io.decode import Picture
+from gpu_textdet.io.decode import Picture, Source
 from gpu_textdet.ops.resize import resize
 from gpu_textdet.results import Page
 
@@ -23,6 +23,8 @@ class Photo:
     """Its path and full size, or its error."""
     pixels: Tensor | None = None
     """(h, w, 3) bytes at the working size."""
+    source: "Source | None" = None
+    """Where it came from, for a closer look."""
 
 
 @dataclass

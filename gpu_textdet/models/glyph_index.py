@@ -12,8 +12,9 @@ from gpu_textdet.ops.nearest import nearest_l1
 from gpu_textdet.ops.shape_context import BINS, edge_histograms
 from gpu_textdet.ops.wavelet_emd import wavelet_map
 
-UNIT = 4096
+UNIT = 16384
 """Embeddings are whole numbers of 1/UNIT, so that their distances are exact on every device."""
+_APART = 2048  # the distance that counts as 1: about that of two shapes with nothing in common
 
 
 class Glyphs(NamedTuple):
@@ -78,13 +79,16 @@ class GlyphIndex(StoredModule):
 
     def forward(self, points: Tensor, count: int = 16) -> tuple[Tensor, Tensor]:
         distances, rows = nearest_l1(self.embed(points), self._prepared()[1], count)
-        return distances / UNIT, rows
+        return distances / _APART, rows
 
     def _prepared(self) -> tuple[Tensor, Tensor]:
         if self._embedded is None or self._embedded[0].device != self.points.device:
             # Rounded, so that its float64 products with the histograms add up exactly.
             matrix = (wavelet_map(BINS, 3).to(self.points.device)[:, self.coefficients] * UNIT * 256).round() / 256
-            self._embedded = matrix, torch.cat([_embed(part, matrix) for part in self.points.split(1024)])
+            vectors = torch.cat([_embed(part, matrix) for part in self.points.split(1024)])
+            if vectors.is_cuda:  # other streams will read them
+                torch.cuda.current_stream(vectors.device).synchronize()
+            self._embedded = matrix, vectors
         return self._embedded
 
     def _load_from_state_dict(self, *arguments: Any, **settings: Any) -> None:

@@ -13,6 +13,7 @@ from gpu_textdet.reading.glyphs import HEIGHT, Pieces
 
 TWINS = ("oO0", "lI1", ",'", *(letter + letter.upper() for letter in "cpsuvwxz"))
 """Characters that a shape alone cannot tell apart."""
+_SHARED_BY_SCRIPTS = "AΑА BΒВв EΕЕ HΗНн KΚКкκ MΜМм NΝ TΤТт YΥ aа eе yу 3Зз OΟОоο IΙ PΡРрρ CСс XΧХх ZΖ vν ΓГг ΠПп ΦФ"
 _X_HEIGHT = 0.74
 _MARK = 0  # the kind of punctuation, which leaves the context as it was
 
@@ -60,8 +61,11 @@ def _grammar(alphabet: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, list[li
     names = [_kind(text[0]) for text in alphabet]
     known = [("", "mark"), *sorted(set(names) - {("", "mark")})]
     changes = np.array([[_change(before, after) for after in known] for before in known])
-    twins = [[alphabet.index(letter) for letter in group if letter in alphabet] for group in TWINS]
-    return np.array([known.index(name) for name in names]), changes, [group for group in twins if group]
+    groups = [set(group) for group in (*TWINS, *_SHARED_BY_SCRIPTS.split())]
+    groups += [{letter, letter.upper()} for letter in "жилцчшщъыьэюя"]  # small Cyrillic letters are small capitals
+    groups = [set().union(*(other for other in groups if other & group)) for group in groups]
+    twins = sorted({tuple(place for place, letter in enumerate(alphabet) if letter in group) for group in groups})
+    return np.array([known.index(name) for name in names]), changes, [list(group) for group in twins if len(group) > 1]
 
 
 def _kind(letter: str) -> tuple[str, str]:

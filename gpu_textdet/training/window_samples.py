@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes
-from gpu_textdet.detection.windows import PATCH, Sheet, as_boxes, shrinkage
+from gpu_textdet.detection.windows import PATCH, Sheet, shrinkage
 from gpu_textdet.errors import InputError
 from gpu_textdet.models.cascade import TEXT_HEIGHT
 from gpu_textdet.ops.haar import WINDOW, Windows, measure_windows
@@ -66,7 +66,7 @@ def mine_patches(
         sheet = Sheet.of(example.pyramid(run.device))
         position = passes(sheet).position
         position = position[torch.from_numpy(own.choice(len(position), min(len(position), 2 * quota), replace=False))]
-        boxes = as_boxes(sheet.places(position).cpu().numpy(), np.zeros(len(position)))
+        boxes = sheet.boxes(position)
         return sheet.patches(position[torch.from_numpy(np.flatnonzero(_away_from(boxes, example.words))[:quota])])
 
     jobs = list(zip(chosen, random.integers(1 << 62, size=len(chosen)), strict=True))

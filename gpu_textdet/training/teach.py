@@ -1,0 +1,59 @@
+"""Teaching the EMD readers new glyphs, with no training: they are added to the index."""
+
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from gpu_textdet.errors import InputError
+from gpu_textdet.evaluation.crops import read_crops
+from gpu_textdet.models.glyph_index import GlyphIndex, Glyphs
+from gpu_textdet.training import glyph_sources
+
+_STYLES = ((0, 0), (0.012, 0), (0.03, 0), (0, 0.2))  # one face stands in for its bolder and slanted kin
+
+
+def teach(
+    index: GlyphIndex,
+    *,
+    fonts: Sequence[Path] = (),
+    characters: str = "",
+    crops: Sequence[Path] = (),
+    alone: bool = False,
+) -> GlyphIndex:
+    """A new index that also has these `characters` from each font, and the glyphs of labelled crops.
+
+    With `alone`, the old index's letters are left out, and its digits and punctuation stay.
+    """
+    wanted = list(dict.fromkeys("".join(unicodedata.normalize("NFC", characters).split())))
+    if bool(fonts) != bool(wanted) or not (fonts or crops):
+        raise InputError("name a font and the characters to take from it, or a folder of labelled crops")
+    parts = [_from_font(font, wanted) for font in fonts]
+    if missing := [letter for letter in wanted if not any(letter in part.letters for part in parts)]:
+        raise InputError(f"no font has {' '.join(missing)}")
+    for folder in crops:
+        listed = read_crops(folder)
+        found = [glyph_sources.from_crops([crop]) for crop in listed]
+        if not any(part.letters for part in found):
+            raise InputError(f"{folder}: no crop falls into as many glyphs as its label has characters")
+        parts += found
+    known = index.glyphs
+    if alone:
+        known = known.take(torch.tensor([not letter.isalpha() for letter in known.letters]).nonzero()[:, 0])
+    new = Glyphs.join(parts)
+    taught = GlyphIndex.of(
+        Glyphs.join([Glyphs(known.points.cpu(), known.letters, known.spans.cpu()), new]), index.coefficients
+    )
+    lesson = {"from": [path.name for path in (*fonts, *crops)], "glyphs": len(new.letters), "alone": alone}
+    taught.provenance = index.provenance | {"taught": [*index.provenance.get("taught", []), lesson]}
+    return taught
+
+
+def _from_font(font: Path, letters: Sequence[str]) -> Glyphs:
+    if not font.is_file():
+        raise InputError(f"{font}: no such font file")
+    try:
+        return glyph_sources.from_font(font, letters, _STYLES)
+    except OSError as error:
+        raise InputError(f"{font}: not a TrueType or OpenType font ({error})") from error
