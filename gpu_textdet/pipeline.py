@@ -70,7 +70,7 @@ class TextDetector:
         batch_size: int | None = None,
         weights: str | os.PathLike[str] | Models | None = None,
         min_text_height: float | None = None,
-        min_score: float = 0.5,
+        min_score: float = 0.75,
         sideways: bool = False,
         tensor_forms: bool = False,
     ) -> None:

@@ -28,6 +28,8 @@ def teach(
 
     if (output / f"{GlyphIndex.NAME}.safetensors").exists() and not overwrite:
         raise InputError(f"{output} already has a glyph index; add --overwrite, and --weights {output} to add to it")
-    index = teaching.teach(GlyphIndex.load(weights), fonts=font or (), characters=characters, crops=crops or (), alone=alone)
+    index = teaching.teach(
+        GlyphIndex.load(weights), fonts=font or (), characters=characters, crops=crops or (), alone=alone
+    )
     added = index.provenance["taught"][-1]["glyphs"]
     say(f"Added {added} glyphs; {index.save(output)} now knows {len(index.alphabet)} characters")

@@ -35,10 +35,14 @@ def find_overlaps(boxes: Boxes) -> Overlaps:
 
 
 def keep_best(words: AnyBoxes, merit: np.ndarray) -> AnyBoxes:
-    """Of words that claim one place, the one with most merit."""
+    """Of words that claim one place, the one with most merit. None stands that covers many sure, smaller ones."""
     a, b, shared = find_overlaps(words)
     clash = shared > 0.5 * np.minimum(words.area[a], words.area[b])
-    return words[suppress(merit, a[clash], b[clash])]
+    a, b = a[clash], b[clash]
+    # From afar, a paragraph can look like one large letter.
+    hidden = (words.length / words.height * (words.score > 0.8))[b] * (words.height[a] > 3 * words.height[b])
+    is_blot = np.bincount(a, hidden, len(words)) > 12
+    return words[suppress(merit, a[~is_blot[a]], b[~is_blot[a]]) & ~is_blot]
 
 
 def suppress(merit: np.ndarray, winner: np.ndarray, loser: np.ndarray) -> np.ndarray:

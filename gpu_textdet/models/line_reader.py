@@ -5,14 +5,12 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from gpu_textdet.models.strip_network import ROWS, STRIDE, StripNetwork
+from gpu_textdet.models.strip_network import ROWS, StripNetwork
 
 ALPHABET = "".join(map(chr, range(32, 127)))
 """Class 0 is CTC's blank, and class n + 1 is `ALPHABET[n]`."""
 TEXT_ROWS = 22
 """How many of a strip's rows the text fills."""
-FRAME = 2
-"""Columns to a frame. A cell is too wide for the doubled letters of a condensed face."""
 
 
 class LineReader(StripNetwork):
@@ -28,8 +26,8 @@ class LineReader(StripNetwork):
 
     def __init__(self, widths: Sequence[int] = (24, 64, 64, 96, 96, 160)) -> None:
         super().__init__(widths=list(widths))
-        self.build(widths, (1, 2, 4, 2, 4), STRIDE // FRAME * (len(ALPHABET) + 1))
+        self.build(widths, (1, 2, 4, 2, 4), len(ALPHABET) + 1)
 
     def forward(self, strips: Tensor, valid: Tensor) -> Tensor:
-        """(N, 3, ROWS, W) standardised strips and their (N, W) mask give (N, W / FRAME, 96) logits."""
-        return self.cells(strips, valid).transpose(1, 2).reshape(len(strips), -1, len(ALPHABET) + 1)
+        """(N, 3, ROWS, W) standardised strips and their (N, W) mask give (N, W / STRIDE, 96) logits."""
+        return self.cells(strips, valid).transpose(1, 2)

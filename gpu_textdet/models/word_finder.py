@@ -32,7 +32,7 @@ class WordFinder(StripNetwork):
         "outputs": OUTPUTS,
     }
 
-    def __init__(self, widths: Sequence[int] = (16, 32, 48, 48, 96)) -> None:
+    def __init__(self, widths: Sequence[int] = (16, 48, 64, 64, 96)) -> None:
         super().__init__(widths=list(widths))
         self.build(widths, (1, 2, 4), STRIDE + len(OUTPUTS) - 1)
 

@@ -11,7 +11,8 @@ from gpu_textdet.detection.overlaps import keep_best
 from gpu_textdet.detection.rows import Segments
 from gpu_textdet.detection.strips import snapped, strip_widths, strips_in_chunks
 from gpu_textdet.models.bundle import Models
-from gpu_textdet.models.line_reader import FRAME, TEXT_ROWS
+from gpu_textdet.models.line_reader import TEXT_ROWS
+from gpu_textdet.models.strip_network import STRIDE
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.reading.decoding import Tokens, decode_frames
 
@@ -54,10 +55,10 @@ class LineReading:
         for inputs, owner in strips_in_chunks(pyramid, lines, TEXT_ROWS):
             odds, classes = models.line_reader(*inputs)[0].softmax(1).topk(2)
             tops.append(torch.cat([classes, odds], 1))
-            owners.append(owner[::FRAME])
+            owners.append(owner[::STRIDE])
         top, strip = torch.cat(tops).cpu().numpy(), np.concatenate(owners)  # one transfer
         tokens = decode_frames(top[:, :2].astype(np.int64), top[:, 2:].astype(np.float64), strip)
-        frames = strip_widths(lines, TEXT_ROWS) // FRAME
+        frames = strip_widths(lines, TEXT_ROWS) // STRIDE
         middles = np.flatnonzero(strip >= 0)[frames.cumsum() - frames] + frames / 2 - 0.5
         return self._place(tokens, words, lines, line_of_word, middles)
 
@@ -65,7 +66,7 @@ class LineReading:
         self, tokens: Tokens, words: Boxes, lines: Boxes, line_of_word: np.ndarray, middles: np.ndarray
     ) -> tuple[Texts, np.ndarray, np.ndarray]:
         """Give each token the height and tilt of the found words under it. `middles` are the lines' middle frames."""
-        frame = FRAME / TEXT_ROWS
+        frame = STRIDE / TEXT_ROWS
         own = lines[line_of_word]
         along = own.locate(words.centre)[:, 0] / own.height / frame + middles[line_of_word]
         order = np.argsort(along, kind="stable")

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes
 from gpu_textdet.detection.strips import Layout
-from gpu_textdet.models.line_reader import ALPHABET, FRAME, LineReader
+from gpu_textdet.models.line_reader import ALPHABET, LineReader
+from gpu_textdet.models.strip_network import STRIDE
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.training import reader_samples
 from gpu_textdet.training.batch_norm import batch_normalised
@@ -19,14 +20,14 @@ from gpu_textdet.training.optimiser import Optimiser
 from gpu_textdet.training.progress import map_with_progress
 from gpu_textdet.training.reader_samples import ReaderSample, Specimen
 from gpu_textdet.training.run import Run
-from gpu_textdet.training.strip_batches import fill_batches, network_input
+from gpu_textdet.training.strip_batches import fill_batches, mirrored, network_input
 from gpu_textdet.training.targets import line_targets
 
-STEPS = 28_000
+STEPS = 35_000
 _ROUND_STEPS = 200
 _BATCH_COLUMNS = 6144
 _COLUMNS_A_SAMPLE = 105
-_SHARES = {"photos": 0.035, "words": 0.12, "characters": 0.015, "not_text": 0.05}
+_SHARES = {"photos": 0.035, "words": 0.12, "characters": 0.015, "not_text": 0.07}
 """Of the samples. The rest are synthetic."""
 _PUNCTUATION = [index + 1 for index, letter in enumerate(ALPHABET) if not letter.isalnum() and letter != " "]
 
@@ -68,7 +69,7 @@ def _real_specimens(run: Run, propose: Callable[[Pyramid], Boxes]) -> dict[str, 
             told = np.flatnonzero([bool(text) for text in example.texts] * example.words.score)
             photos += reader_samples.from_boxes(example, example.words[told], [example.texts[i] for i in told])
     # Photos labelled by line leave small text unmarked, which must not be taught as nothing.
-    sources = [example for example in run.with_scenes(300) if example.kind != "lines"]
+    sources = [example for example in run.with_scenes(300) if example.kind != "lines"] + run.turned_backgrounds()
     mined = map_with_progress(false_lines, sources, f"Mining for {LineReader.NAME}", run.progress)
     return {
         "photos": photos,
@@ -88,6 +89,7 @@ def _batches(
             if pool
             for index in random.integers(len(pool), size=round(wanted * _SHARES[name]))
         ]
+        samples = [one if one.text else one._replace(pixels=mirrored(one.pixels, random)) for one in samples]
         while len(samples) < wanted:
             scene = run.material.scene_maker.make(int(random.integers(1 << 62)))
             samples += [reader_samples.render(one, random) for one in reader_samples.from_scene(scene, random)]
@@ -100,13 +102,13 @@ def _batches(
 def _ctc_loss(logits: Tensor, layout: Layout, samples: Sequence[ReaderSample]) -> Tensor:
     log_odds = logits.log_softmax(1)
     # Where a label may lack its punctuation, punctuation counts as blank.
-    loose = torch.from_numpy(np.array([not s.exact for s in samples])[layout.owner[::FRAME]]).to(logits.device)
+    loose = torch.from_numpy(np.array([not s.exact for s in samples])[layout.owner[::STRIDE]]).to(logits.device)
     blank = torch.where(loose, log_odds[:, [0, *_PUNCTUATION]].logsumexp(1), log_odds[:, 0])
     log_odds = torch.cat([blank[:, None], log_odds[:, 1:]], 1)
     texts = [s.text if s.exact else "".join(c for c in s.text if c.isalnum() or c == " ") for s in samples]
-    frames = np.minimum(layout.first // FRAME + np.arange(layout.width.max() // FRAME)[:, None], len(logits) - 1)
+    frames = np.minimum(layout.first // STRIDE + np.arange(layout.width.max() // STRIDE)[:, None], len(logits) - 1)
     padded = log_odds.index_select(0, torch.from_numpy(frames.ravel()).to(logits.device)).unflatten(0, frames.shape)
     labels = torch.tensor([ALPHABET.index(letter) + 1 for letter in "".join(texts)], dtype=torch.long)
-    lengths = (layout.width // FRAME).tolist(), [len(text) for text in texts]
+    lengths = (layout.width // STRIDE).tolist(), [len(text) for text in texts]
     loss = F.ctc_loss(padded, labels.to(logits.device), *lengths, reduction="sum", zero_infinity=True)
     return loss / len(logits)

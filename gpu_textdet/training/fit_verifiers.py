@@ -1,6 +1,7 @@
 """Mining samples for the two perceptrons, and fitting them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 import torch.nn.functional as F
 
 from gpu_textdet.detection.components import describe_tiles, find_components, to_host
-from gpu_textdet.detection.methods import COLOUR_LINES, STROKE_LINES
+from gpu_textdet.detection.methods import BAND_LINES, COLOUR_LINES, STROKE_LINES
 from gpu_textdet.detection.proposers import ComponentLines
 from gpu_textdet.detection.rival_lines import propose_lines
 from gpu_textdet.errors import InputError
@@ -22,6 +23,7 @@ from gpu_textdet.training.targets import UNKNOWN, component_targets, line_target
 
 Verifier = TypeVar("Verifier", bound=Perceptron)
 Miner = Callable[[Example, ComponentLines], tuple[np.ndarray, np.ndarray]]
+_BANDS = ComponentLines(replace(BAND_LINES.components, contour_test=False))
 _SCENES = 900
 _BATCH = 1024
 _REAL_WEIGHT = 3.0  # real words are few beside the synthetic ones, and are what counts
@@ -50,7 +52,7 @@ def fit_line_verifier(run: Run, models: Models) -> LineVerifier:
 def _fit(run: Run, kind: type[Verifier], mine: Miner, steps: int, text_weight: float) -> Verifier:
     random = run.start(kind.NAME)
     # One verifier serves every method, so it sees the planes of each: real words under all, the rest in turn.
-    methods = (COLOUR_LINES, STROKE_LINES, COLOUR_LINES)
+    methods = (COLOUR_LINES, STROKE_LINES, COLOUR_LINES, _BANDS)
     jobs = [(example, methods[i % len(methods)]) for i, example in enumerate(run.with_scenes(_SCENES))]
     jobs += [
         (example.scaled(scale), method)

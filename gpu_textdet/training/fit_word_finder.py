@@ -20,7 +20,7 @@ from gpu_textdet.training.strip_batches import fill_batches, network_input
 from gpu_textdet.training.strip_samples import StripSample, draw_strips, plant_seeds
 from gpu_textdet.training.targets import UNKNOWN
 
-STEPS = 24_000
+STEPS = 30_000
 _BATCH_COLUMNS = 6144
 _SHUFFLED_STRIPS = 8000
 
@@ -31,7 +31,7 @@ def fit_word_finder(run: Run, propose: Callable[[Pyramid], Boxes]) -> WordFinder
     seeds = list(
         map_with_progress(
             lambda example: plant_seeds(example, propose(example.pyramid(run.device))),
-            run.examples,
+            run.examples + run.turned_backgrounds(),
             f"Mining for {WordFinder.NAME}",
             run.progress,
         )

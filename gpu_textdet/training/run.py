@@ -1,7 +1,7 @@
 """What every fitting step shares: the data, the seed, the device and the progress display."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,12 @@ class Run:
 
     def track(self, steps: int, description: str) -> Iterable[int]:
         return self.progress(range(steps), description, steps)
+
+    def turned_backgrounds(self) -> list[Example]:
+        """The text-free photos on their sides, and smaller. Their false lines are new ones."""
+        backgrounds = [example for example in self.examples if example.kind == "background"]
+        turned = [replace(example, pixels=example.pixels.rot90().contiguous()) for example in backgrounds]
+        return turned + [example.scaled(0.7) for example in backgrounds]
 
     def with_scenes(self, most: int) -> list[Example]:
         """All photos, and no more than this many of the synthetic scenes."""

@@ -31,6 +31,12 @@ def fill_batches(samples: Iterable[Sample], most_columns: int) -> Iterator[list[
         columns += sample.pixels.shape[2] + GAP
 
 
+def mirrored(pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A strip flipped at random. That makes new samples of what is not text."""
+    flips = random.integers(4)
+    return pixels[:, :: 1 if flips & 1 else -1, :: 1 if flips & 2 else -1]
+
+
 def network_input(
     samples: Sequence[Strip], device: torch.device, random: np.random.Generator
 ) -> tuple[Layout, Tensor, Tensor]:

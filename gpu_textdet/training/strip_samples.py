@@ -12,9 +12,10 @@ from gpu_textdet.detection.joining import join_words
 from gpu_textdet.detection.strips import Layout, cut_strips, strip_widths
 from gpu_textdet.models.word_finder import LINE_ROWS
 from gpu_textdet.training.examples import Example, stretched
-from gpu_textdet.training.targets import column_targets
+from gpu_textdet.training.strip_batches import mirrored
+from gpu_textdet.training.targets import UNKNOWN, column_targets
 
-_SHARES = {"words": 0.24, "lines": 0.08, "background": 0.1, "synthetic": 0.58}
+_SHARES = {"words": 0.19, "lines": 0.08, "background": 0.21, "synthetic": 0.52}
 _STRIPS_A_VISIT = 20
 _LONGEST = 9.0  # heights: longer lines are cropped, as the finder sees no further
 
@@ -75,10 +76,12 @@ def _visit(seeds: Seeds, random: np.random.Generator) -> list[StripSample]:
     along = (columns - layout.first[owner] + 0.5 - layout.width[owner] / 2) * lines.height[owner] / LINE_ROWS
     targets = np.array(column_targets(lines[owner], along, words, example.kind == "lines"), np.float32)
     parts = zip(layout.first, layout.width, np.split(targets, layout.width.cumsum()[:-1], 1), chosen, strict=True)
-    return [
-        StripSample(pixels[..., first : first + width], own, seeds.losses[seed : seed + 1])
-        for first, width, own, seed in parts
-    ]
+    samples = []
+    for first, width, own, seed in parts:
+        strip = pixels[..., first : first + width]
+        strip = strip if own[0].any() or (own[1] != UNKNOWN).any() else mirrored(strip, random)
+        samples.append(StripSample(strip, own, seeds.losses[seed : seed + 1]))
+    return samples
 
 
 def _jittered(lines: Boxes, random: np.random.Generator) -> Boxes:
