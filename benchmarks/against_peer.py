@@ -50,9 +50,12 @@ def measure(name: str, folder: Path, rounds: int, threads: int) -> str:
     scores = score_pages(photos, pages)
     first, second = scores["icdar2013"], scores["icdar2003"]
     figures = [first.recall, first.precision, first.f, second.recall, second.precision, scores["iou"].f]
-    cells = [f"{figure:.1f}" for figure in figures] + [f"{scores['words_read'].f:.1f}" if "words_read" in scores else ""]
+    cells = [f"{figure:.1f}" for figure in figures] + [
+        f"{scores['words_read'].f:.1f}" if "words_read" in scores else ""
+    ]
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    return f"| {name} | {' | '.join(cells)} | {statistics.median(times):.1f} | {max(times) - min(times):.1f} | {megabytes} |"
+    cells += [f"{statistics.median(times):.1f}", f"{max(times) - min(times):.1f}", str(megabytes)]
+    return f"| {name} | {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -69,7 +72,10 @@ def main() -> None:
     print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
     for name in arguments.only:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            print(process.submit(measure, name, arguments.folder, arguments.rounds, machine["threads"]).result(), flush=True)
+            print(
+                process.submit(measure, name, arguments.folder, arguments.rounds, machine["threads"]).result(),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -55,7 +55,9 @@ class Sheet:
 
 
 def screenshot(font: Path, dice: random.Random) -> Sheet:
-    ground, ink, bar = dice.choice([("white", "#222", "#e8ecf4"), ("white", "#444", "#f3f3f3"), ("#1e1e1e", "#ddd", "#333")])
+    ground, ink, bar = dice.choice(
+        [("white", "#222", "#e8ecf4"), ("white", "#444", "#f3f3f3"), ("#1e1e1e", "#ddd", "#333")]
+    )
     sheet, em = Sheet((1280, 800), ground, font, dice), dice.choice((14, 15, 16, 18))
     sheet.pen.rectangle((0, 0, 220, 800), bar)
     for y in range(30, 600, 44):
@@ -80,7 +82,13 @@ def scan(font: Path, dice: random.Random) -> Sheet:
 def receipt(font: Path, dice: random.Random) -> Sheet:
     sheet = Sheet((560, 1000), "#efeeea", font, dice)
     sheet.write(sheet.prose(2).upper(), 120, 30, 34, "#333")
-    sheet.write(f"{dice.randint(10, 28)}/0{dice.randint(1, 9)}/2026 1{dice.randint(0, 9)}:45 #{dice.getrandbits(20)}", 30, 100, 22, "#444")
+    sheet.write(
+        f"{dice.randint(10, 28)}/0{dice.randint(1, 9)}/2026 1{dice.randint(0, 9)}:45 #{dice.getrandbits(20)}",
+        30,
+        100,
+        22,
+        "#444",
+    )
     for y in range(160, 940, 32):
         sheet.write(f"{dice.randint(1, 4)} {sheet.prose(2).upper()}", 30, y, 22, "#444", 400)
         sheet.write(f"{dice.uniform(0.2, 80):.2f}", 450, y, 22, "#444")
@@ -103,7 +111,9 @@ def label(font: Path, dice: random.Random) -> Sheet:
     sheet = Sheet((900, 640), dice.choice(("#f0d040", "#fafafa", "#b0d8f0")), font, dice)
     sheet.write(sheet.prose(3).upper(), 40, 24, 70, "#a01818")
     sheet.paragraphs((40, 140, 860, 380), 22, "#202020", 1.25)
-    sheet.write(f"LOT {dice.getrandbits(32):08X} {dice.randint(2, 90) * 10}g ${dice.uniform(1, 30):.2f}", 40, 560, 30, "black")
+    sheet.write(
+        f"LOT {dice.getrandbits(32):08X} {dice.randint(2, 90) * 10}g ${dice.uniform(1, 30):.2f}", 40, 560, 30, "black"
+    )
     for x in range(560, 850, 6):
         sheet.pen.rectangle((x, 410, x + dice.randint(0, 3), 520), "black")
     sheet.soil(0.9, 5)

@@ -47,13 +47,15 @@ def photo_cases(kind: type[TextDetector], folder: Path) -> None:
     upright = score_comparisons(comparisons)["iou"].f
     tilted = turned_f(kind(), photos, [dice.choice((-1, 1)) * dice.uniform(15, 40) for _ in photos])
     print(f"IoU F upright {upright:.1f}; tilted by 15° to 40° {tilted:.1f} ({100 * tilted / upright:.0f}%)")
-    print(f"turned by 90°, 180° or 270°, with sideways {turned_f(kind(sideways=True), photos, [dice.choice((90, 180, 270)) for _ in photos]):.1f}")
+    sideways = turned_f(kind(sideways=True), photos, [dice.choice((90, 180, 270)) for _ in photos])
+    print(f"turned by 90°, 180° or 270°, with sideways {sideways:.1f}")
     rule = "end_to_end" if kind is TextReader else "iou"
     scores = np.array([word.score for photo in comparisons for word in photo.found])
     right = np.concatenate([photo.credits[rule][1] for photo in comparisons])
     for low, high in ((0, 0.5), (0.5, 0.7), (0.7, 0.85), (0.85, 0.95), (0.95, 1.01)):
         if (own := (scores >= low) & (scores < high)).any():
-            print(f"scores {low} to {min(high, 1)}: {own.sum()} words, mean {scores[own].mean():.2f}, right {right[own].mean():.2f}")
+            means = f"mean {scores[own].mean():.2f}, right {right[own].mean():.2f}"
+            print(f"scores {low} to {min(high, 1)}: {own.sum()} words, {means}")
 
 
 def main() -> None:
@@ -72,7 +74,11 @@ def main() -> None:
     for folder in sorted(arguments.documents.iterdir()) if arguments.documents else ():
         photos = read_labelled(folder)
         scores = score_pages(photos, kind()([photo.path for photo in photos]))
-        print(folder.name, *(f"{rule} F {scores[rule].f:.1f}" for rule in ("iou", "words_read") if rule in scores), sep="; ")
+        print(
+            folder.name,
+            *(f"{rule} F {scores[rule].f:.1f}" for rule in ("iou", "words_read") if rule in scores),
+            sep="; ",
+        )
 
 
 if __name__ == "__main__":

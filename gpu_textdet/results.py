@@ -24,6 +24,11 @@ def as_quad(corners: Any) -> Quad:
     return tuple((float(x), float(y)) for x, y in corners)
 
 
+def plain(text: str) -> str:
+    """The letters and digits, in lower case."""
+    return "".join(filter(str.isalnum, text.lower()))
+
+
 def bounding_box(quad: Quad) -> Box:
     """The upright box around a quad, to the nearest pixel edge."""
     xs, ys = zip(*quad, strict=True)

@@ -33,7 +33,9 @@ def on(device, array):
 def sign(lines=("NO PARKING", "fire exit 24"), size=(360, 200), em=40, ink="black", ground="white", font=None):
     """A picture of lines of text, and the text and box of each word."""
     image = Image.new("RGB", size, ground)
-    words = [word for row, line in enumerate(lines) for word in write(image, line, (20, 20 + row * 1.6 * em), em, ink, font)]
+    words = [
+        word for row, line in enumerate(lines) for word in write(image, line, (20, 20 + row * 1.6 * em), em, ink, font)
+    ]
     return image, words
 
 

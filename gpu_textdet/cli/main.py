@@ -2,6 +2,7 @@
 
 import typer
 
+from gpu_textdet.cli.bench import bench
 from gpu_textdet.cli.console import with_plain_errors
 from gpu_textdet.cli.detect import detect, read
 from gpu_textdet.cli.evaluate import evaluate
@@ -17,6 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_COMMANDS = {"detect": detect, "read": read, "export": export, "eval": evaluate, "train": train, "teach": teach}
+_COMMANDS = {
+    "detect": detect,
+    "read": read,
+    "export": export,
+    "eval": evaluate,
+    "train": train,
+    "teach": teach,
+    "bench": bench,
+}
 for name, command in _COMMANDS.items():
     app.command(name)(with_plain_errors(with_option_groups(command)))  # type: ignore[arg-type]

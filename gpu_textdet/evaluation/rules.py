@@ -11,7 +11,7 @@ import numpy as np
 from gpu_textdet.evaluation.label_formats import box_quad
 from gpu_textdet.evaluation.labels import LabelledPhoto, Region
 from gpu_textdet.ops.quads import quad_areas, quad_intersections
-from gpu_textdet.results import Line, Page, Quad, Word, bounding_box
+from gpu_textdet.results import Line, Page, Quad, Word, bounding_box, plain
 
 MIN_AREA_RECALL = 0.8
 MIN_AREA_PRECISION = 0.4
@@ -169,4 +169,4 @@ def _words_read(true_texts: list[str], found_texts: list[str]) -> Credits:
 
 
 def _letters(text: str | None) -> str:
-    return "".join(filter(str.isalnum, (text or "").lower()))
+    return plain(text or "")

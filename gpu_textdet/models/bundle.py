@@ -17,6 +17,7 @@ from gpu_textdet.models.store import StoredModule
 from gpu_textdet.models.svm import CohogSvm, ContourSvm
 from gpu_textdet.models.verifiers import ComponentVerifier, LineVerifier
 from gpu_textdet.models.word_finder import WordFinder
+from gpu_textdet.models.word_frequencies import WordFrequencies
 
 MODEL_TYPES: dict[str, type[StoredModule]] = {
     model.NAME: model
@@ -29,8 +30,16 @@ MODEL_TYPES: dict[str, type[StoredModule]] = {
         ContourSvm,
         GlyphIndex,
         LineReader,
+        WordFrequencies,
     )
 }
+
+
+def load_model(name: str, weights: str | os.PathLike[str] | None = None) -> StoredModule:
+    """A module by its name in `MODEL_TYPES`, with the shipped weights or those of a folder or file."""
+    if name not in MODEL_TYPES:
+        raise InputError(f"unknown model {name!r}: expected one of {', '.join(MODEL_TYPES)}")
+    return MODEL_TYPES[name].load(weights)
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,7 @@ class Models:
     contour_svm: nn.Module
     glyph_index: GlyphIndex
     line_reader: nn.Module
+    word_frequencies: nn.Module
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str] | None = None) -> Self:

@@ -71,9 +71,9 @@ def _label_tensor(plane: Tensor, widths: Tensor | None, width_ratio: int) -> Lab
 
     left, up, width = joins(-1, 0), joins(0, -1), plane.shape[1]
     repeats_left_link = left & neighbour(left, 0, -1) & neighbour(up, -1, 0)
-    # Three host syncs: the numbers of runs and links depend on the pixels.
+    # Two host syncs: the numbers of runs and links depend on the pixels.
     firsts = (marked & ~left).flatten().nonzero()[:, 0]
-    lasts = (marked & ~neighbour(left, 1, 0)).flatten().nonzero()[:, 0]
+    lasts = (marked & ~neighbour(left, 1, 0)).flatten().nonzero_static(size=len(firsts))[:, 0]
     links = (up & ~repeats_left_link).flatten().nonzero()[:, 0]
     lower, upper = (torch.searchsorted(firsts, at, right=True) - 1 for at in (links, links - width))
     roots = _find_roots(len(firsts), lower, upper)

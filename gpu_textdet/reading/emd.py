@@ -11,12 +11,12 @@ from gpu_textdet.detection.rows import Segments
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.glyph_index import GlyphIndex
 from gpu_textdet.ops.exact_emd import exact_emd, point_descriptions
-from gpu_textdet.ops.kernels import to_device
+from gpu_textdet.ops.kernels import to_device, use_kernel
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.reading.glyphs import cut_glyphs
 from gpu_textdet.reading.word_forming import FormingConfig, form_words
 
-_CHUNK_HEIGHTS = {"cpu": 200, "cuda": 20_000}  # the length of text that is read at once, which bounds memory
+_CPU_CHUNK, _GPU_CHUNK = 200, 4000  # the length of text, in heights, that is read at once
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class EmdReading:
     """Neighbours vote for their character with a weight that falls by e over this distance."""
     exact_weight: float = 0.5
     """Of the exact distance against the embedding's."""
-    nonsense: float = 0.36
+    nonsense: float = 0.6
     """The mean cost at which a word is as likely to be nothing as to be text."""
     forming: FormingConfig = field(default_factory=FormingConfig)
     min_candidate_score: float = 0.5
@@ -37,7 +37,9 @@ class EmdReading:
         index = models.glyph_index
         classes, spans = index.classes.cpu().numpy(), index.spans.cpu().numpy().astype(np.float64)
         unwanted = np.array([allowed is not None and letter not in allowed for letter in index.alphabet])
-        chunks = Segments((words.length / words.height + 1).cumsum() // _CHUNK_HEIGHTS[pyramid.pixels.device.type])
+        chunks = Segments(
+            (words.length / words.height + 1).cumsum() // (_CPU_CHUNK if use_kernel(pyramid.pixels) else _GPU_CHUNK)
+        )
         texts, mean_costs = [], [np.zeros(0)]
         for start, count in zip(chunks.starts, chunks.count, strict=True):
             pieces, points = cut_glyphs(pyramid, words[start : start + count])

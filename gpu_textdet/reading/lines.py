@@ -1,6 +1,7 @@
 """Reading with the line reader, which also decides what is text, where words end and where their gaps are."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,8 +14,12 @@ from gpu_textdet.detection.strips import snapped, strip_widths, strips_in_chunks
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.line_reader import TEXT_ROWS
 from gpu_textdet.models.strip_network import STRIDE
+from gpu_textdet.models.word_frequencies import word_keys
+from gpu_textdet.ops.kernels import to_device
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.reading.decoding import Tokens, decode_frames
+
+_CLASSES = 5  # of each frame, that go to the host
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class LineReading:
     sure: float = 0.9
     """A word that is read less surely is read again, alone."""
     doubt: float = 0.3
+    rarest: float = 1e-7
+    """The share of all words at which a known word is no likelier than an unknown one."""
+    word_weight: float = 0.5
+    """The power of a word's frequency in the choice among unsure readings."""
 
     def __call__(self, pyramid: Pyramid, words: Boxes, models: Models, allowed: str | None) -> Texts:
         if not len(words):
@@ -53,14 +62,19 @@ class LineReading:
         lines = snapped(lines).grown(margin)
         tops, owners = [], []
         for inputs, owner in strips_in_chunks(pyramid, lines, TEXT_ROWS):
-            odds, classes = models.line_reader(*inputs)[0].softmax(1).topk(2)
+            odds, classes = models.line_reader(*inputs)[0].softmax(1).topk(_CLASSES)
             tops.append(torch.cat([classes, odds], 1))
             owners.append(owner[::STRIDE])
         top, strip = torch.cat(tops).cpu().numpy(), np.concatenate(owners)  # one transfer
-        tokens = decode_frames(top[:, :2].astype(np.int64), top[:, 2:].astype(np.float64), strip)
+        favour = partial(self._favour, models, pyramid.pixels.device)
+        tokens = decode_frames(top[:, :_CLASSES].astype(np.int64), top[:, _CLASSES:].astype(np.float64), strip, favour)
         frames = strip_widths(lines, TEXT_ROWS) // STRIDE
         middles = np.flatnonzero(strip >= 0)[frames.cumsum() - frames] + frames / 2 - 0.5
         return self._place(tokens, words, lines, line_of_word, middles)
+
+    def _favour(self, models: Models, device: torch.device, texts: list[str]) -> np.ndarray:
+        shares = models.word_frequencies(to_device(np.array(word_keys(texts), np.int32), device))
+        return (1 + shares.cpu().numpy() / self.rarest) ** self.word_weight
 
     def _place(
         self, tokens: Tokens, words: Boxes, lines: Boxes, line_of_word: np.ndarray, middles: np.ndarray

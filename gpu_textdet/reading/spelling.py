@@ -18,6 +18,7 @@ _LOOK_ALIKES = ("0Oo", "1Il|", "5Ss", "8B", "2Zz")
 _TWINS = {letter: group for group in _LOOK_ALIKES for letter in group}
 _SHAPES = str.maketrans("01i|", "olll")
 _SEPARATORS = re.compile(r"[\s;]+|(?<!\d),|,(?!\d{3}\b)")
+_WITH_COUNT = re.compile(r"(.*[^\d,;\t].*?)[,;\t] ?[\d.]+")
 _AROUND_CORE = re.compile(r"(\W*)(.*?)(\W*)", re.DOTALL)
 _LETTERS_AN_EDIT = 4
 
@@ -40,15 +41,17 @@ def restrict(text: str, allowed: str) -> str:
 def read_word_list(path: Path) -> list[str]:
     """The words of a text file, parted by line ends, spaces, commas or semicolons.
 
-    A column of counts beside the words, a Hunspell list's flags and `# comments` are left out.
+    A column of counts after a tab, comma or semicolon, a Hunspell list's flags and `# comments` are left out.
     """
     if not path.is_file():
         raise InputError(f"{path}: no such word list")
-    rows = [_cells(row) for _, row in numbered_rows(path) if not row.startswith("# ")]
+    lines = [row for _, row in numbered_rows(path) if not row.startswith("# ")]
+    counted = [_WITH_COUNT.fullmatch(row) for row in lines]
+    if len(lines) > 1 and all(counted[1:]):  # the first may be a header
+        lines = [match[1] for match in counted if match]
+    rows = [_cells(row) for row in lines]
     if path.suffix.lower() == ".dic":
         rows = [[row[0].partition("/")[0]] for row in rows[1:] if row]
-    if len(rows) > 1 and all(len(row) > 1 and row[-1].replace(".", "").isdigit() for row in rows[1:]):
-        rows = [row[:-1] or row for row in rows]
     if not (words := [word for row in rows for word in row]):
         raise InputError(f"{path}: no words in this file")
     return words

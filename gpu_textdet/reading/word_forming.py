@@ -23,14 +23,13 @@ class FormingConfig:
     """Costs are in units of the embedding's distance, and count for each height of width that a glyph covers."""
 
     height_weight: float = 0.25
-    change: float = 0.05
+    change: float = 0.03
     """Of going from letters to digits, from small letters to capitals, or to another script."""
     mark: float = 0.02
     """Of a punctuation mark."""
-    glyph: float = 0.01
-    cut: float = 0.08
+    cut: float = 0.2
     """Of cutting through a height of ink."""
-    skip: float = 0.33
+    skip: float = 0.5
     """Of leaving a piece out as dirt."""
     twin: float = 0.015
     """Of taking a shape for its twin."""
@@ -45,7 +44,7 @@ def form_words(
         costs[:, group] = np.minimum(costs[:, group], costs[:, group].min(1, keepdims=True) + config.twin)
     costs = costs + config.mark * (kinds == _MARK)
     texts, mean_costs = [""] * words, np.full(words, np.inf)
-    fixed = config.glyph + config.cut * pieces.ink_cut / HEIGHT
+    fixed = config.cut * pieces.ink_cut / HEIGHT
     groups, table = Segments(pieces.word), np.column_stack([pieces.first, pieces.stop, pieces.box])
     settings = changes * config.change, config.height_weight, config.skip
     for start, count in zip(groups.starts, groups.count, strict=True):

@@ -9,7 +9,7 @@ from gpu_textdet.errors import InputError
 from gpu_textdet.evaluation.crops import Crop, read_crops
 from gpu_textdet.evaluation.labels import read_labelled
 from gpu_textdet.io.listing import pictures_under
-from gpu_textdet.io.text_rows import numbered_rows
+from gpu_textdet.reading.spelling import read_word_list
 from gpu_textdet.training.examples import Example, from_background, from_photo, from_scene
 from gpu_textdet.training.progress import Progress, map_with_progress
 from gpu_textdet.training.synthetic import SceneMaker, installed_fonts
@@ -25,6 +25,7 @@ class Material:
     examples: list[Example]
     words: list[Crop]
     characters: list[Crop]
+    vocabularies: list[list[str]]
     fonts: list[Path]
     scene_maker: SceneMaker
     record: dict[str, Any]
@@ -53,7 +54,7 @@ class Corpus:
         backgrounds = {folder: _training_backgrounds(folder) for folder in self.backgrounds}
         words = {path: read_crops(path) for path in self.words}
         characters = {path: read_crops(path) for path in self.characters}
-        vocabularies = {path: [row for _, row in numbered_rows(path)] for path in self.vocabularies}
+        vocabularies = {path: read_word_list(path) for path in self.vocabularies}
         fonts = installed_fonts(self.fonts)
         if self.fonts and not fonts:
             raise InputError(f"no font with Latin letters and digits in {', '.join(map(str, self.fonts))}")
@@ -72,7 +73,7 @@ class Corpus:
         ]
         if not any(example.words.score.any() for example in examples):
             raise InputError("no text to learn from: name some labelled photos, or allow synthetic scenes")
-        return Material(examples, word_crops, _joined(characters), fonts, maker, record)
+        return Material(examples, word_crops, _joined(characters), list(vocabularies.values()), fonts, maker, record)
 
 
 def _joined(sets: dict[Path, list[Any]]) -> list[Any]:

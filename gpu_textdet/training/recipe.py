@@ -12,6 +12,7 @@ from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.store import StoredModule
 from gpu_textdet.ops.devices import choose_device
 from gpu_textdet.training.corpus import Corpus
+from gpu_textdet.training.count_words import count_words
 from gpu_textdet.training.fit_cascade import fit_cascade
 from gpu_textdet.training.fit_cohog_svm import fit_cohog_svm
 from gpu_textdet.training.fit_contour_svm import fit_contour_svm
@@ -30,6 +31,7 @@ STEPS: dict[str, Callable[[Run, Models], StoredModule]] = {
     "cohog_svm": lambda run, models: fit_cohog_svm(run, models.haar_cascade),
     "contour_svm": lambda run, models: fit_contour_svm(run, models.component_verifier),
     "glyph_index": lambda run, models: fit_glyph_index(run),
+    "word_frequencies": lambda run, models: count_words(run),
     "line_reader": lambda run, models: fit_line_reader(run, lambda p: COMBINED.rival_lines(p, models)),
 }
 

@@ -33,7 +33,10 @@ def test_only_pixels_of_like_stroke_width_join(device, planes):
     plane = planes[0]
     widths = np.random.default_rng(plane.size).choice(np.array([1, 3, 4, 30], np.uint8), plane.shape)
     pixel = np.arange(plane.size).reshape(plane.shape)
-    a, b = (np.r_[rows.ravel(), columns.ravel()] for rows, columns in ((pixel[1:], pixel[:, 1:]), (pixel[:-1], pixel[:, :-1])))
+    a, b = (
+        np.r_[rows.ravel(), columns.ravel()]
+        for rows, columns in ((pixel[1:], pixel[:, 1:]), (pixel[:-1], pixel[:, :-1]))
+    )
     value, width = plane.ravel(), widths.ravel().astype(int)
     joined = (value[a] == value[b]) & (width[a] <= 3 * width[b]) & (width[b] <= 3 * width[a])
     graph = sparse.coo_array((np.ones(joined.sum()), (a[joined], b[joined])), (plane.size,) * 2)

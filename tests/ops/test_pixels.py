@@ -39,7 +39,9 @@ def test_niblack_is_the_same_in_every_form_even_at_the_threshold(device, grey):
 @given(greys())
 def test_sobel_matches_opencv(device, grey):
     across, down = (
-        np.stack([cv2.Sobel(np.ascontiguousarray(one), cv2.CV_16S, *order, borderType=cv2.BORDER_REPLICATE) for one in grey])
+        np.stack(
+            [cv2.Sobel(np.ascontiguousarray(one), cv2.CV_16S, *order, borderType=cv2.BORDER_REPLICATE) for one in grey]
+        )
         for order in ((1, 0), (0, 1))
     )
     found = sobel(on(device, grey))
@@ -71,7 +73,9 @@ def test_pyramid_levels_are_halved_ycbcr_whatever_the_padding(device, height, wi
             assert np.abs(level.astype(int) - reference).max() <= 2
         else:
             assert np.array_equal(level, np.asarray(Image.fromarray(above[: 2 * h, : 2 * w]).reduce(2)))
-        assert np.array_equal(canvas[y - 16 : y + h + 16, x - 16 : x + w + 16], np.pad(level, ((16,), (16,), (0,)), "edge"))
+        assert np.array_equal(
+            canvas[y - 16 : y + h + 16, x - 16 : x + w + 16], np.pad(level, ((16,), (16,), (0,)), "edge")
+        )
         above = level
     assert pyramid.inside.sum() == pyramid.sizes.prod(2).sum()
 
@@ -113,7 +117,10 @@ def test_strips_match_scipys_bilinear_sampling(device, grey, angle, step):
     found = sample_strips(on(device, grey)[:, None], table, 8, 30)[0].cpu().numpy().astype(int)
     row, column = np.mgrid[:8, :20] / ONE
     at = [1 + column * dy + row * dx, 2 + column * dx - row * dy]
-    assert np.abs(found[:, 3:23] - ndimage.map_coordinates(grey[-1].astype(float), at, order=1, mode="nearest")).max() < 2.5
+    assert (
+        np.abs(found[:, 3:23] - ndimage.map_coordinates(grey[-1].astype(float), at, order=1, mode="nearest")).max()
+        < 2.5
+    )
     assert not found[:, :3].any() and not found[:, 23:].any()
 
 

@@ -69,7 +69,8 @@ def test_shape_contexts_count_the_other_points_by_ring_and_sector(device, points
 def test_histograms_sum_to_one_and_tell_straight_from_round(device, points):
     both = contour_histograms(points[[7, 14]].to(device)).view(2, 2, 18).cpu()  # H and O
     assert torch.allclose(both.sum(2), torch.ones(2, 2))
-    assert both[0, 1].max() > 2 * both[1, 1].max()
+    along_axes = both[:, 1, [0, 4, 5, 9, 13, 14]].sum(1)
+    assert along_axes[0] > 0.75 and along_axes[1] < 0.65
     assert (edge_histograms(points.to(device)).sum((1, 2, 3)) == 1).all()
 
 
@@ -87,7 +88,10 @@ def test_the_embedding_ranks_pairs_as_exact_emd_does(points):
     histograms = edge_histograms(points[:14]).flatten(1).double()
     steps = np.abs(np.indices((8, 8, 8)).reshape(3, -1, 1) - np.indices((8, 8, 8)).reshape(3, 1, -1))
     ground = np.sqrt(steps[0] ** 2 + steps[1] ** 2 + np.minimum(steps[2], 8 - steps[2]) ** 2)
-    exact = [ot.emd2(histograms[a].numpy(), histograms[b].numpy(), ground) for a, b in zip(*np.triu_indices(14, 1), strict=True)]
+    exact = [
+        ot.emd2(histograms[a].numpy(), histograms[b].numpy(), ground)
+        for a, b in zip(*np.triu_indices(14, 1), strict=True)
+    ]
     assert stats.spearmanr(torch.pdist(histograms @ wavelet_map(8, 3), p=1), exact).statistic > 0.8
 
 
@@ -112,7 +116,10 @@ def test_kmeans_keeps_one_row_of_each_clump():
     assert kmeans(rows, 2).tolist() == [1, 4]
 
 
-@pytest.mark.parametrize(("ink", "ground"), [((40, 128, 128), (200, 128, 128)), ((220, 128, 128), (90, 128, 128)), ((120, 90, 200), (120, 150, 90))])
+@pytest.mark.parametrize(
+    ("ink", "ground"),
+    [((40, 128, 128), (200, 128, 128)), ((220, 128, 128), (90, 128, 128)), ((120, 90, 200), (120, 150, 90))],
+)
 def test_ink_is_found_in_any_colour_and_under_a_shadow(device, ink, ground):
     expected = np.zeros((48, 140), bool)
     expected[6:42, 20:120] = np.arange(100) % 16 < 6

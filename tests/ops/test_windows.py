@@ -80,7 +80,9 @@ def test_cohog_matches_co_occurrence_matrices(device, grey):
     found = cohog(on(device, labels), (2, 2))[0].sum((0, 1)).cpu().numpy()
     assert len(OFFSETS) == 31
     for counts, (dx, dy) in zip(found, OFFSETS, strict=True):
-        assert np.array_equal(counts, graycomatrix(labels[0], [np.hypot(dx, dy)], [np.arctan2(dy, dx)], 9)[:8, :8, 0, 0])
+        assert np.array_equal(
+            counts, graycomatrix(labels[0], [np.hypot(dx, dy)], [np.arctan2(dy, dx)], 9)[:8, :8, 0, 0]
+        )
 
 
 @given(greys(largest=24), st.integers(1, 4), st.integers(1, 3))
