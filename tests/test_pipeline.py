@@ -87,7 +87,7 @@ def test_a_lone_digit_is_read(reader):
 
 def test_a_long_screenshot_keeps_its_small_text(reader):
     image = Image.new("RGB", (640, 14_000), "white")
-    lines = [f"message number {y} was delivered" for y in range(30, 14_000, 997)]
+    lines = [f"message number {y} was delivered" for y in range(30, 13_980, 995)]
     words = [word for line in lines for word in write(image, line, (20, int(line.split()[2])), 15)]
     (page,) = reader(image)
     assert texts(page) == lines and finds(page, words, 0.45)

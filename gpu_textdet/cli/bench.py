@@ -12,8 +12,6 @@ import typer
 from gpu_textdet.cli.console import say
 from gpu_textdet.errors import InputError
 
-_MEGAPIXEL = (1152, 864)
-
 
 def bench(
     inputs: Annotated[
@@ -42,8 +40,10 @@ def bench(
 
     from gpu_textdet.evaluation.bench_report import Row, plot, report
     from gpu_textdet.evaluation.timing import agreement, describe_machine, measure
+    from gpu_textdet.io.listing import list_pictures
     from gpu_textdet.ops.devices import choose_device
     from gpu_textdet.pipeline import TextDetector, TextReader
+    from gpu_textdet.training.synthetic.samples import save_scenes
 
     if not overwrite and any((output / name).exists() for name in ("bench.json", "bench.png")):
         raise InputError(f"{output} already has a benchmark; add --overwrite to replace it")
@@ -66,7 +66,7 @@ def bench(
     output.mkdir(parents=True, exist_ok=True)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        paths = _given(inputs, photos) if inputs else _generated(Path(folder), photos)
+        paths = list(map(str, islice(list_pictures(inputs), photos))) if inputs else save_scenes(Path(folder), photos)
         for job, reference in on_cpu.items():
             expected = reference(paths)
             if failed := next((page for page in expected if page.error), None):
@@ -86,21 +86,3 @@ def bench(
     (output / "bench.json").write_text(json.dumps(record, indent=1))
     plot(rows).save(output / "bench.png")
     say(f"Saved bench.json and bench.png in {output}")
-
-
-def _given(inputs: list[str], count: int) -> list[str]:
-    from gpu_textdet.io.listing import list_pictures
-
-    return [str(path) for path in islice(list_pictures(inputs), count)]
-
-
-def _generated(folder: Path, count: int) -> list[str]:
-    """In the built-in font, so that every machine times the same pictures."""
-    from PIL import Image
-
-    from gpu_textdet.training.synthetic import SceneMaker
-
-    paths = [str(folder / f"{seed}.jpg") for seed in range(count)]
-    for seed, path in enumerate(paths):
-        Image.fromarray(SceneMaker([]).make(seed, _MEGAPIXEL).pixels).save(path, quality=90)
-    return paths

@@ -94,7 +94,7 @@ def evaluate(
 
 
 def _traced(detector: "TextDetector", traces: "list[dict[str, Boxes]]", sources: Iterable[Any]) -> Iterator[Page]:
-    from gpu_textdet.evaluation.losses import trace_stages
+    from gpu_textdet.evaluation.tracing import trace_stages
 
     for source in sources:
         page, stages = trace_stages(detector, source)

@@ -20,6 +20,7 @@ from gpu_textdet.ops.component_features import describe_components
 from gpu_textdet.ops.component_sums import component_sums
 from gpu_textdet.ops.contours import contour_points, sample_owners
 from gpu_textdet.ops.gradients import gradient_magnitude
+from gpu_textdet.ops.kernels import chunk_size
 from gpu_textdet.ops.labelling import label_runs
 from gpu_textdet.ops.pyramid import MARGIN, Pyramid
 from gpu_textdet.ops.shape_context import contour_histograms
@@ -162,8 +163,9 @@ def _describe_tile(
     kept = (owned & (measures.sharpness >= config.min_sharpness)).nonzero()[:, 0]  # a host sync
 
     def histograms(rows: Tensor) -> Tensor:
-        masks = sample_owners(found, boxes[kept[rows]]) == chosen[kept[rows], None, None]
-        return contour_histograms(contour_points(masks))
+        parts = kept[rows].split(chunk_size(rows, 256, 1 << 15))
+        masks = (sample_owners(found, boxes[part]) == chosen[part, None, None] for part in parts)
+        return torch.cat([contour_histograms(contour_points(part)) for part in masks])
 
     return Described(table[kept], measures.features[kept], histograms)
 

@@ -1,6 +1,6 @@
 """The ways to propose lines. Each gives rival lines, among which the word finder then decides."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -28,14 +28,13 @@ class ComponentLines:
     rivals: RivalConfig = field(default_factory=RivalConfig)
 
     def __call__(self, pyramid: Pyramid, models: Models) -> Boxes:
-        def verifier(features: np.ndarray) -> np.ndarray:
-            logits = models.line_verifier(to_device(features, pyramid.pixels.device))
-            return logits.sigmoid().cpu().numpy().astype(np.float64)
-
         components = find_components(pyramid, self.components, models)
         groups, features = propose_lines(components, self.rivals)
         passed("grouping", lambda: groups)
-        lines = choose_lines(groups, features, verifier, self.rivals)
+        scores = models.line_verifier(to_device(features, pyramid.pixels.device)).sigmoid().cpu().numpy()
+        lines = choose_lines(
+            replace(groups, score=scores.astype(np.float64)), pyramid.sizes[:, 0].prod(1) / 1e6, self.rivals
+        )
         passed("line verifier", lambda: lines)
         return lines
 

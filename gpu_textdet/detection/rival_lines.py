@@ -1,7 +1,6 @@
 """Rival lines: every way in which the components group, described and then thinned by a verifier."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +18,11 @@ class RivalConfig:
     """Components that score this much may stand alone, and are also grouped across planes and levels."""
     min_score: float = 0.1
     """The least probability of being text with which a line goes on to the word finder."""
+    unlikely_length: float = 150
+    """The summed length, in heights for each megapixel, of a photo's lines that score under a half and still go on.
+
+    It bounds the work that gravel or foliage makes. Likelier lines have no limit.
+    """
 
 
 def propose_lines(components: Components, config: RivalConfig) -> tuple[Boxes, np.ndarray]:
@@ -37,12 +41,15 @@ def propose_lines(components: Components, config: RivalConfig) -> tuple[Boxes, n
     return lines[kept], describe_lines(lines, members, support, groups)[kept]
 
 
-def choose_lines(
-    lines: Boxes, features: np.ndarray, verifier: Callable[[np.ndarray], np.ndarray], config: RivalConfig
-) -> Boxes:
-    """Score the rivals, and drop the unlikely."""
-    lines = replace(lines, score=verifier(features))
-    return lines[lines.score >= config.min_score]
+def choose_lines(lines: Boxes, megapixels: np.ndarray, config: RivalConfig) -> Boxes:
+    """Drop the unlikely. `megapixels` is the size of each photo."""
+    lines = lines[lines.score >= config.min_score]
+    order = np.lexsort((-lines.score.round(3), lines.image))
+    ranked = lines[order]
+    photos, cost = Segments(ranked.image), (ranked.length / ranked.height + 2) * (ranked.score < 0.5)
+    spent = cost.cumsum() - (cost.cumsum() - cost)[photos.starts][photos.index]
+    allowed = config.unlikely_length * np.maximum(megapixels, 0.7)[ranked.image]
+    return lines[np.sort(order[spent <= allowed])]
 
 
 def drop_repeats(lines: Boxes) -> Boxes:

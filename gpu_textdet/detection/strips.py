@@ -11,12 +11,12 @@ from gpu_textdet.detection.boxes import Boxes, turn
 from gpu_textdet.detection.rows import Segments
 from gpu_textdet.models.strip_network import GAP, ROWS, STRIDE
 from gpu_textdet.models.word_finder import LINE_ROWS
-from gpu_textdet.ops.kernels import to_device, use_kernel
+from gpu_textdet.ops.kernels import chunk_size, to_device
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.ops.strips import ONE, sample_strips
 
 _WIDTH_STEP = 128  # few distinct widths, because convolution libraries plan anew for each
-_CPU_CHUNK, _GPU_CHUNK = 4096, 1 << 17  # columns: a CPU is fastest while a chunk fits its cache
+_CHUNK_COLUMNS = 4096, 1 << 17
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def strips_in_chunks(
 ) -> Iterator[tuple[tuple[Tensor, Tensor], np.ndarray]]:
     """A strip network's inputs for the lines, a bounded chunk at a time, and the line of each column or -1."""
     widths = strip_widths(lines, line_rows)
-    chunks = Segments((widths + GAP).cumsum() // (_CPU_CHUNK if use_kernel(pyramid.pixels) else _GPU_CHUNK))
+    chunks = Segments((widths + GAP).cumsum() // chunk_size(pyramid.pixels, *_CHUNK_COLUMNS))
     for start, count in zip(chunks.starts, chunks.count, strict=True):
         layout = Layout.of(widths[start : start + count])
         strips = cut_strips(pyramid, lines[start : start + count], layout, line_rows)

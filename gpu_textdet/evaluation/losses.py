@@ -1,19 +1,15 @@
 """Why each word was missed, and where each false one came from."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gpu_textdet.detection.boxes import Boxes, turn
-from gpu_textdet.detection.resolution import working_size
-from gpu_textdet.errors import InputError
 from gpu_textdet.evaluation.labels import Region
 from gpu_textdet.evaluation.rules import Comparison
-from gpu_textdet.io.decode import Source
-from gpu_textdet.pipeline import TextDetector
-from gpu_textdet.results import Line, Page, Word
+from gpu_textdet.results import Line, Word
 
 _LOST_AFTER = {
     "components": "rejected by the component verifier",
@@ -56,23 +52,6 @@ class Losses:
         sources[_covered(false, true, tolerance=5)] = "a true word, wrongly split or bounded"
         self.missed.update(causes)
         self.false.update(sources)
-
-
-def trace_stages(pipeline: TextDetector, source: Source) -> tuple[Page, dict[str, Boxes]]:
-    """A picture's page, and the boxes that each stage passed on, in the page's pixels."""
-    if pipeline.sideways:
-        raise InputError("stages cannot be traced with sideways text")
-    seen: dict[str, list[Boxes]] = defaultdict(list)
-
-    def keep(stage: str, boxes: Callable[[], Boxes] | None) -> None:
-        if boxes is not None:
-            found = boxes()
-            seen[stage].append(Boxes(found.image, found.centre, found.size, found.angle, found.score))
-
-    (page,) = pipeline.watch([source], keep)
-    scale = page.width / working_size(page.width, page.height, pipeline.min_text_height)[0]
-    stages = {stage: Boxes.concatenate(parts) for stage, parts in seen.items()}
-    return page, {stage: replace(b, centre=b.centre * scale, size=b.size * scale) for stage, b in stages.items()}
 
 
 def _boxes(items: Sequence[Region | Word | Line]) -> Boxes:

@@ -49,7 +49,7 @@ class GlyphIndex(StoredModule):
     coefficients: Tensor
     """The wavelet coefficients that are kept: those that vary most."""
 
-    def __init__(self, alphabet: Sequence[str] = ("?",), glyphs: int = 1, coefficients: int = 96) -> None:
+    def __init__(self, alphabet: Sequence[str] = ("?",), glyphs: int = 1, coefficients: int = 64) -> None:
         super().__init__(alphabet=list(alphabet), glyphs=glyphs, coefficients=coefficients)
         self.alphabet = list(alphabet)
         self.register_buffer("points", torch.zeros(glyphs, POINTS, 3, dtype=torch.uint8))

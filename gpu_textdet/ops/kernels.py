@@ -22,6 +22,11 @@ def use_kernel(tensor: Tensor) -> bool:
     return tensor.device.type == "cpu" and not _tensor_forms.get()
 
 
+def chunk_size(tensor: Tensor, cpu: int, gpu: int) -> int:
+    """How much to do at once. A CPU is fastest while a chunk fits its cache, and a GPU with few launches."""
+    return cpu if use_kernel(tensor) else gpu
+
+
 @contextmanager
 def tensor_forms(enabled: bool = True) -> Iterator[None]:
     """Within this block, and in this thread, the CPU runs the same tensor code as a GPU."""

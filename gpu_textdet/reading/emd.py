@@ -7,16 +7,17 @@ import torch
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes, Texts
+from gpu_textdet.detection.joining import join_words
 from gpu_textdet.detection.rows import Segments
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.models.glyph_index import GlyphIndex
 from gpu_textdet.ops.exact_emd import exact_emd, point_descriptions
-from gpu_textdet.ops.kernels import to_device, use_kernel
+from gpu_textdet.ops.kernels import chunk_size, to_device
 from gpu_textdet.ops.pyramid import Pyramid
 from gpu_textdet.reading.glyphs import cut_glyphs
 from gpu_textdet.reading.word_forming import FormingConfig, form_words
 
-_CPU_CHUNK, _GPU_CHUNK = 200, 4000  # the length of text, in heights, that is read at once
+_CHUNK_HEIGHTS = 60, 4000  # the length of text that is read at once
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,14 @@ class EmdReading:
         index = models.glyph_index
         classes, spans = index.classes.cpu().numpy(), index.spans.cpu().numpy().astype(np.float64)
         unwanted = np.array([allowed is not None and letter not in allowed for letter in index.alphabet])
-        chunks = Segments(
-            (words.length / words.height + 1).cumsum() // (_CPU_CHUNK if use_kernel(pyramid.pixels) else _GPU_CHUNK)
-        )
+        chunks = Segments((words.length / words.height + 1).cumsum() // chunk_size(pyramid.pixels, *_CHUNK_HEIGHTS))
+        lines, line_of_word = join_words(words)
+        is_short = words.height < 0.82 * lines.height[line_of_word]
         texts, mean_costs = [], [np.zeros(0)]
         for start, count in zip(chunks.starts, chunks.count, strict=True):
             pieces, points = cut_glyphs(pyramid, words[start : start + count])
             costs = self.class_costs(points, index, classes) + 3 * self.softness * unwanted
-            read, cost = form_words(pieces, costs, index.alphabet, spans, count, self.forming)
+            read, cost = form_words(pieces, costs, index.alphabet, spans, is_short[start : start + count], self.forming)
             texts += read
             mean_costs.append(cost)
         sense = 1 / (1 + np.exp(np.minimum((np.concatenate(mean_costs) - self.nonsense) / self.softness, 50)))

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 
 from rapidfuzz import process
@@ -18,7 +19,7 @@ _LOOK_ALIKES = ("0Oo", "1Il|", "5Ss", "8B", "2Zz")
 _TWINS = {letter: group for group in _LOOK_ALIKES for letter in group}
 _SHAPES = str.maketrans("01i|", "olll")
 _SEPARATORS = re.compile(r"[\s;]+|(?<!\d),|,(?!\d{3}\b)")
-_WITH_COUNT = re.compile(r"(.*[^\d,;\t].*?)[,;\t] ?[\d.]+")
+_WITH_COUNT = re.compile(r"(.+)(?:[;\t]|(?<!\d),) ?[\d.]+")
 _AROUND_CORE = re.compile(r"(\W*)(.*?)(\W*)", re.DOTALL)
 _LETTERS_AN_EDIT = 4
 
@@ -34,8 +35,13 @@ def restrict(text: str, allowed: str) -> str:
     signs = [letter for letter in text if letter.isalnum()]
     if 2 * sum(letter in allowed or letter.swapcase() in allowed for letter in signs) < len(signs):
         return ""
-    options = ((letter, letter.swapcase(), *_TWINS.get(letter, "")) for letter in text)
-    return "".join(next((one for one in own if one in allowed), "") for own in options)
+    cased = (letter.swapcase() if letter not in allowed and letter.swapcase() in allowed else letter for letter in text)
+    parts = []
+    for (fits, _), run in groupby(cased, lambda letter: (letter in allowed, letter.isalnum())):
+        letters = list(run)
+        twins = [next((twin for twin in _TWINS.get(letter, "") if twin in allowed), "") for letter in letters]
+        parts += letters if fits else twins * all(twins)  # the o of "No.12" is no zero
+    return "".join(parts)
 
 
 def read_word_list(path: Path) -> list[str]:

@@ -36,20 +36,30 @@ class FormingConfig:
 
 
 def form_words(
-    pieces: Pieces, costs: np.ndarray, alphabet: Sequence[str], spans: np.ndarray, words: int, config: FormingConfig
+    pieces: Pieces,
+    costs: np.ndarray,
+    alphabet: Sequence[str],
+    spans: np.ndarray,
+    is_short: np.ndarray,
+    config: FormingConfig,
 ) -> tuple[list[str], np.ndarray]:
-    """Each word's text and its mean cost, from the (N, C) costs of reading each piece as each character."""
+    """Each word's text and its mean cost, from the (N, C) costs of reading each piece as each character.
+
+    `is_short` marks the words that are well under their line's height, and so are likely all small letters.
+    """
     kinds, changes, twins = _grammar(tuple(alphabet))
     for group in twins:
         costs[:, group] = np.minimum(costs[:, group], costs[:, group].min(1, keepdims=True) + config.twin)
     costs = costs + config.mark * (kinds == _MARK)
-    texts, mean_costs = [""] * words, np.full(words, np.inf)
+    texts, mean_costs = [""] * len(is_short), np.full(len(is_short), np.inf)
     fixed = config.cut * pieces.ink_cut / HEIGHT
     groups, table = Segments(pieces.word), np.column_stack([pieces.first, pieces.stop, pieces.box])
     settings = changes * config.change, config.height_weight, config.skip
     for start, count in zip(groups.starts, groups.count, strict=True):
         own, word = slice(start, start + count), pieces.word[start]
-        mean_costs[word], letters = _best_reading(table[own], costs[own], fixed[own], spans, kinds, *settings)
+        mean_costs[word], letters = _best_reading(
+            table[own], costs[own], fixed[own], spans, kinds, *settings, is_short[word]
+        )
         texts[word] = "".join(alphabet[letter] for letter in letters)
     return texts, mean_costs
 
@@ -91,6 +101,7 @@ def _best_reading(
     changes: np.ndarray,
     height_weight: float,
     skip: float,
+    is_short: bool,
 ) -> tuple[float, np.ndarray]:
     """Try two baselines, and the tallest glyph as a capital and as a small letter. Gives the cheapest reading."""
     first, stop = table[:, 0] - table[0, 0], table[:, 1] - table[0, 0]
@@ -115,7 +126,7 @@ def _best_reading(
                     placed[piece, letter] = (costs[piece, letter] + height_weight * miss) * weight + fixed[piece]
             skips = (covered[stop] - covered[first]) * skip * (0.5 + np.minimum((bottom - top) / capital, 1))
             total, path = _viterbi(first, stop, placed, skips, kinds, changes)
-            total += 0.02 * (reach < 1)
+            total += 0.12 * (reach == 1) if is_short else 0.02 * (reach < 1)
             if total < best - 1e-9:
                 best, letters = total, path
     return best / covered[-1], letters

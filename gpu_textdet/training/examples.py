@@ -84,7 +84,11 @@ def from_photo(photo: LabelledPhoto, as_stored: bool = True) -> Example:
 
 
 def from_background(path: Path) -> Example:
-    return Example("background", _working_pixels(path, as_stored=False)[0], _boxes([]), (), _boxes([]), "")
+    return text_free(_working_pixels(path, as_stored=False)[0])
+
+
+def text_free(pixels: Tensor) -> Example:
+    return Example("background", pixels, _boxes([]), (), _boxes([]), "")
 
 
 def _working_pixels(path: Path, as_stored: bool) -> tuple[Tensor, np.ndarray]:

@@ -17,8 +17,8 @@ from gpu_textdet.training.run import Run
 from gpu_textdet.training.synthetic.fonts import font_weights
 
 ALPHABET = string.ascii_letters + string.digits + ".,:-'!?&()/%$@£€+"
-_GLYPHS = 8000
-_COEFFICIENTS = 96
+_GLYPHS = 7000
+_COEFFICIENTS = 64
 _FONTS = 400
 _CROPS_AT_ONCE = 24
 

@@ -69,7 +69,11 @@ def _real_specimens(run: Run, propose: Callable[[Pyramid], Boxes]) -> dict[str, 
             told = np.flatnonzero([bool(text) for text in example.texts] * example.words.score)
             photos += reader_samples.from_boxes(example, example.words[told], [example.texts[i] for i in told])
     # Photos labelled by line leave small text unmarked, which must not be taught as nothing.
-    sources = [example for example in run.with_scenes(300) if example.kind != "lines"] + run.turned_backgrounds()
+    sources = (
+        [example for example in run.with_scenes(300) if example.kind != "lines"]
+        + run.turned_backgrounds()
+        + run.textures()
+    )
     mined = map_with_progress(false_lines, sources, f"Mining for {LineReader.NAME}", run.progress)
     return {
         "photos": photos,

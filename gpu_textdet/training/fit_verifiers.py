@@ -53,7 +53,7 @@ def _fit(run: Run, kind: type[Verifier], mine: Miner, steps: int, text_weight: f
     random = run.start(kind.NAME)
     # One verifier serves every method, so it sees the planes of each: real words under all, the rest in turn.
     methods = (COLOUR_LINES, STROKE_LINES, COLOUR_LINES, _BANDS)
-    jobs = [(example, methods[i % len(methods)]) for i, example in enumerate(run.with_scenes(_SCENES))]
+    jobs = [(example, methods[i % len(methods)]) for i, example in enumerate(run.with_scenes(_SCENES) + run.textures())]
     jobs += [
         (example.scaled(scale), method)
         for example in run.examples

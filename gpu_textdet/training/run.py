@@ -12,6 +12,7 @@ from gpu_textdet.training.checkpoint import Checkpoint
 from gpu_textdet.training.corpus import Material
 from gpu_textdet.training.examples import Example
 from gpu_textdet.training.progress import Progress, silent
+from gpu_textdet.training.textures import texture
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class Run:
         backgrounds = [example for example in self.examples if example.kind == "background"]
         turned = [replace(example, pixels=example.pixels.rot90().contiguous()) for example in backgrounds]
         return turned + [example.scaled(0.7) for example in backgrounds]
+
+    def textures(self) -> list[Example]:
+        return [texture(self.seed << 32 | number) for number in range(self.steps(90))]
 
     def with_scenes(self, most: int) -> list[Example]:
         """All photos, and no more than this many of the synthetic scenes."""

@@ -67,7 +67,7 @@ def mine_patches(
         position = passes(sheet).position
         position = position[torch.from_numpy(own.choice(len(position), min(len(position), 2 * quota), replace=False))]
         boxes = sheet.boxes(position)
-        return sheet.patches(position[torch.from_numpy(np.flatnonzero(_away_from(boxes, example.words))[:quota])])
+        return sheet.patches(position[torch.from_numpy(np.flatnonzero(away_from(boxes, example.words))[:quota])])
 
     jobs = list(zip(chosen, random.integers(1 << 62, size=len(chosen)), strict=True))
     patches = torch.cat(list(map_with_progress(mine, jobs, "Mining windows", run.progress)))
@@ -94,7 +94,7 @@ def _on_characters(example: Example, device: torch.device) -> Tensor:
     return sheet.patches(position[sheet.usable.flatten()[position]])
 
 
-def _away_from(windows: Boxes, words: Boxes) -> np.ndarray:
+def away_from(windows: Boxes, words: Boxes) -> np.ndarray:
     """Whether each window is clear of every word of about its size, and off the middle of any other."""
     along, across = np.moveaxis(np.abs(words.locate(windows.centre[:, None])), 2, 0)
     ratio = words.height / windows.height[:, None]
