@@ -188,9 +188,8 @@ def readers(photos: list[LabelledPhoto], _: list[Path]) -> None:
     ground = np.sqrt(steps[0] ** 2 + steps[1] ** 2 + np.minimum(steps[2], 8 - steps[2]) ** 2)
     pairs = zip(*(edge_histograms(side).flatten(1).double().numpy() for side in (a, b)), strict=True)
     embedded = (index.embed(a) - index.embed(b)).abs().sum(1)
-    print(
-        f"rank correlation with exact EMD: {stats.spearmanr(embedded, [ot.emd2(*pair, ground) for pair in pairs]).statistic:.2f}"
-    )
+    exact = [ot.emd2(*pair, ground) for pair in pairs]
+    print(f"rank correlation with exact EMD: {stats.spearmanr(embedded, exact).statistic:.2f}")
 
 
 def alphabet(_: list[LabelledPhoto], fonts: list[Path]) -> None:

@@ -9,6 +9,8 @@ import typer
 
 from gpu_textdet.cli.console import Tally, progress_bar, say, stopping_cleanly
 from gpu_textdet.cli.options import DetectorOptions, ReaderOptions, make_pipeline, pipeline_factory
+from gpu_textdet.cli.startup import prepare
+from gpu_textdet.errors import InputError
 from gpu_textdet.io.names import is_shard, is_tiff, is_url
 from gpu_textdet.results import Page
 
@@ -45,6 +47,9 @@ class JobOptions:
         str | None,
         typer.Option(metavar="ADDRESS", help="Use every GPU through Ray: local, or a cluster at auto or HOST:PORT."),
     ] = None
+    actors_per_gpu: Annotated[
+        int, typer.Option(metavar="N", min=1, help="With --ray, processes that share each GPU, if one cannot feed it.")
+    ] = 1
 
 
 def detect(job: JobOptions, detector: DetectorOptions) -> None:
@@ -58,6 +63,9 @@ def read(job: JobOptions, detector: DetectorOptions, reading: ReaderOptions) -> 
 
 
 def _run(job: JobOptions, settings: DetectorOptions, reading: ReaderOptions | None) -> None:
+    if job.actors_per_gpu > 1 and job.ray is None:
+        raise InputError("--actors-per-gpu needs --ray, such as --ray local")
+    prepare()
     from gpu_textdet.io.decode import lift_pillows_limit
     from gpu_textdet.jobs import RayCluster, run_job
     from gpu_textdet.jobs.output import is_stream
@@ -70,7 +78,7 @@ def _run(job: JobOptions, settings: DetectorOptions, reading: ReaderOptions | No
         pipeline = (
             make_pipeline(settings, reading)
             if job.ray is None
-            else RayCluster(pipeline_factory(settings, reading), job.ray, settings.device, say)
+            else RayCluster(pipeline_factory(settings, reading), job.ray, settings.device, say, job.actors_per_gpu)
         )
         with progress_bar(lambda: _count(job.inputs), shown=bool(output) or not sys.stdout.isatty()) as advance:
 

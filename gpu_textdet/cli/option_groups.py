@@ -10,7 +10,7 @@ from typing import Any
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter in its place."""
     own = inspect.signature(command).parameters.values()
-    groups = {one.name: one.annotation for one in own if is_dataclass(one.annotation)}
+    groups: dict[str, Any] = {one.name: one.annotation for one in own if is_dataclass(one.annotation)}
     flat = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for one in own

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gpu_textdet.cli.console import say
+from gpu_textdet.cli.startup import prepare
 
 if TYPE_CHECKING:
     from gpu_textdet.pipeline import TextDetector
@@ -76,6 +77,7 @@ class ReaderOptions:
 
 def pipeline_factory(detector: DetectorOptions, reader: ReaderOptions | None = None) -> Callable[..., "TextDetector"]:
     """A picklable call that builds the detector or reader. It takes `device=` to override the options'."""
+    prepare()
     from gpu_textdet.pipeline import TextDetector, TextReader
 
     given: dict[str, Any] = asdict(detector) | (asdict(reader) if reader else {})

@@ -44,8 +44,16 @@ def train(
     chosen = choose_device(device)
     say(f"Training on {chosen}")
     scenes = max(20, int(Corpus.scenes * min(1, effort))) if scenes is None else scenes
-    sources = (paths or () for paths in (photos, backgrounds, words, characters, vocabulary, fonts))
-    corpus = Corpus(*sources, scenes=scenes, labels_as_shown=labels_as_shown)  # type: ignore[misc]
+    corpus = Corpus(
+        photos or (),
+        backgrounds or (),
+        words or (),
+        characters or (),
+        vocabulary or (),
+        fonts or (),
+        scenes,
+        labels_as_shown,
+    )
     for path in recipe.train(
         corpus,
         output,

@@ -1,10 +1,10 @@
 """What each stage made of one picture, as boxes and as drawings."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 
 from gpu_textdet.detection.boxes import Boxes
 from gpu_textdet.detection.resolution import working_size
@@ -37,3 +37,16 @@ def draw_stages(pipeline: TextDetector, source: Source) -> dict[str, Image.Image
     page, stages = trace_stages(pipeline, source)
     drawings = {stage: draw_quads(source, {RED: list(map(as_quad, boxes.quads))}) for stage, boxes in stages.items()}
     return drawings | {"result": draw_page(source, page)}
+
+
+def contact_sheet(drawings: Mapping[str, Image.Image], columns: int = 2, width: int = 480) -> Image.Image:
+    """Drawings of one picture side by side, each under its name."""
+    from torchvision.transforms.v2.functional import pil_to_tensor, to_pil_image  # late: it takes a second
+    from torchvision.utils import make_grid
+
+    tiles = []
+    for name, drawing in drawings.items():
+        tile = ImageOps.expand(ImageOps.scale(drawing, width / drawing.width), (0, 26, 0, 0), "white")
+        ImageDraw.Draw(tile).text((4, 3), name, "black", font_size=17)
+        tiles.append(pil_to_tensor(tile))
+    return to_pil_image(make_grid(tiles, columns, padding=6, pad_value=255))

@@ -27,6 +27,7 @@ class Plan(NamedTuple):
     device: str
     actors: int
     cores_each: int
+    gpu_share: float = 0
 
 
 class RayCluster:
@@ -38,6 +39,7 @@ class RayCluster:
             process is connected to Ray already, that is used.
         device: "cuda" for an actor on each GPU, "cpu" for one on each core, or "auto" for GPUs if there are any.
         say: is told which actors start.
+        actors_per_gpu: more than one spreads the host's Python work over cores, at the cost of GPU memory.
     """
 
     def __init__(
@@ -46,12 +48,16 @@ class RayCluster:
         address: str = LOCAL,
         device: str = "auto",
         say: Callable[[str], object] = lambda note: None,
+        actors_per_gpu: int = 1,
     ) -> None:
+        if actors_per_gpu < 1:
+            raise InputError(f"a GPU needs at least one actor, got {actors_per_gpu}")
         if find_spec("ray") is None:
             raise InputError("Ray is not installed; install it with: pip install 'gpu-textdet[ray]'")
         if device not in ("auto", "cpu", "cuda"):
             raise InputError(f"with Ray the device is auto, cpu or cuda, not {device}; see CUDA_VISIBLE_DEVICES")
         self._make_pipeline, self._address, self._device, self._say = make_pipeline, address, device, say
+        self._actors_per_gpu = actors_per_gpu
         self.settings = make_pipeline(device="cpu").settings
 
     @contextmanager
@@ -59,7 +65,7 @@ class RayCluster:
         """Gives the call that does a job's work, once the cluster is known to be usable."""
         with connected_ray(self._address) as ray:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            yield partial(self._pages, ray, plan_actors(nodes, self._device))
+            yield partial(self._pages, ray, plan_actors(nodes, self._device, self._actors_per_gpu))
 
     def _pages(
         self, ray: Any, plan: Plan, files: Iterable[str], done: PathSet, draw: Path | None
@@ -78,7 +84,7 @@ class RayCluster:
     def _results(
         self, ray: Any, plan: Plan, files: Iterable[str], done: PathSet, draw: Path | None
     ) -> Iterable[dict[str, bytes]]:
-        device, actors, cores = plan
+        device, actors, cores, gpu_share = plan
         tasks = [{"files": pickle.dumps(task)} for task in _tasks(list(files), _MOST_FILES_A_TASK[device], actors)]
         if not tasks:
             return ()
@@ -97,21 +103,23 @@ class RayCluster:
             batch_size=None,
             batch_format="pyarrow",
             num_cpus=cores,
-            num_gpus=int(device == "cuda"),
+            num_gpus=gpu_share,
             max_task_retries=_MOST_RETRIES,
         ).iter_rows()
 
 
-def plan_actors(nodes: list[dict[str, float]], device: str) -> Plan:
-    """One actor a device, from the resources of each node.
+def plan_actors(nodes: list[dict[str, float]], device: str, per_gpu: int = 1) -> Plan:
+    """One actor a core, or `per_gpu` a GPU, from the resources of each node.
 
     >>> plan_actors([{"CPU": 4}, {"CPU": 32, "GPU": 4}, {"CPU": 12, "GPU": 2}], "auto")
-    Plan(device='cuda', actors=6, cores_each=6)
+    Plan(device='cuda', actors=6, cores_each=6, gpu_share=1.0)
+    >>> plan_actors([{"CPU": 16, "GPU": 1}], "cuda", per_gpu=4)
+    Plan(device='cuda', actors=4, cores_each=4, gpu_share=0.25)
     """
     with_gpus = [node for node in nodes if node.get("GPU", 0) >= 1]
     if device != "cpu" and with_gpus:
-        cores = min(node.get("CPU", 0) // node["GPU"] for node in with_gpus)
-        return Plan("cuda", sum(int(node["GPU"]) for node in with_gpus), int(cores))
+        cores = min(node.get("CPU", 0) // (node["GPU"] * per_gpu) for node in with_gpus)
+        return Plan("cuda", per_gpu * sum(int(node["GPU"]) for node in with_gpus), int(cores), 1 / per_gpu)
     if device == "cuda":
         raise InputError("cannot use cuda: Ray sees no GPU; check the nodes with `ray status`")
     if not (actors := sum(int(node.get("CPU", 0)) for node in nodes)):

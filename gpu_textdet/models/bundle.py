@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, fields
 from hashlib import sha256
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import nn
@@ -67,7 +67,8 @@ class Models:
             raise InputError(f"{folder}: no weights in this folder; expected any of {expected}")
         if unknown := sorted(own.keys() - MODEL_TYPES.keys()):
             raise InputError(f"{own[unknown[0]]}: no model has this name; expected any of {expected}")
-        return cls(**{name: model.load(own.get(name)) for name, model in MODEL_TYPES.items()})
+        modules: dict[str, Any] = {name: model.load(own.get(name)) for name, model in MODEL_TYPES.items()}
+        return cls(**modules)
 
     def digest(self) -> str:
         """A hash of all weights, which tells whether two jobs used the same."""

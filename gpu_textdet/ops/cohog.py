@@ -89,7 +89,7 @@ def _scores_kernel(framed: np.ndarray, block: np.ndarray, weights: np.ndarray) -
     steps = np.array([dy * stride + dx for dx, dy in OFFSETS], np.uint32)
     scores = np.empty(len(framed), np.float32)
     for window in range(len(framed)):
-        labels, total = framed[window], 0.0
+        labels, total = framed[window], np.float64(0)
         for y in range(height):
             for x in range(width):
                 at = np.uint32(y * stride + x + _REACH)

@@ -112,7 +112,7 @@ def _sums_kernel(
         if y:
             for x in range(at(start), at(stop)):
                 same = np.int64(plane[at(y - 1), x] == value)
-                covered, stretches, before = covered + same, stretches + (same > before), same
+                covered, stretches, before = covered + same, stretches + (same > before), same  # type: ignore[assignment]
         shape[slot, 0] += 1
         shape[slot, 1] += length * length
         shape[slot, 2] += covered
@@ -129,7 +129,7 @@ def _sums_kernel(
             total = squares = 0
             for x in range(at(start), at(stop)):
                 tone = np.int64(maps[index, row, x])
-                total, squares = total + tone, squares + tone * tone
+                total, squares = total + tone, squares + tone * tone  # type: ignore[assignment]
             a, b = np.int64(maps[index, row, at(start)]), np.int64(maps[index, row, at(stop - 1)])
             c, d = np.int64(maps[index, row, first]), np.int64(maps[index, row, last])
             tones[slot, index, 0, 0] += total

@@ -60,5 +60,5 @@ def _magnitude_kernel(across: np.ndarray, down: np.ndarray) -> np.ndarray:
     magnitudes = np.empty(len(across), np.uint8)
     for i in range(len(across)):
         h, v = np.float32(across[i]), np.float32(down[i])
-        magnitudes[i] = min(np.int32(np.sqrt(h * h + v * v)) >> 2, 255)
+        magnitudes[i] = min(np.int32(np.sqrt(h * h + v * v)) >> 2, 255)  # type: ignore[call-overload]
     return magnitudes

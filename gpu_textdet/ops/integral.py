@@ -60,8 +60,8 @@ def _integrals_kernel(grey: np.ndarray, across: np.ndarray, down: np.ndarray) ->
             if y % CELL:
                 row, a, b, c, d = out[image, y // CELL + 1, 1:], 0, 0, 0, 0
                 for cell in range(columns):
-                    x, z = np.uint64(2 * cell), np.uint64(2 * cell + 1)
-                    a, b = a + sums[x] + sums[z], b + lefts[x] + lefts[z]
-                    c, d = c + tops[x] + tops[z], d + squares[x] + squares[z]
+                    w, z = np.uint64(2 * cell), np.uint64(2 * cell + 1)
+                    a, b = a + sums[w] + sums[z], b + lefts[w] + lefts[z]
+                    c, d = c + tops[w] + tops[z], d + squares[w] + squares[z]
                     row[cell, 0], row[cell, 1], row[cell, 2], row[cell, 3] = a, b, c, d
     return out

@@ -1,13 +1,14 @@
 """The choice between an op's tensor form, which defines its result, and its compiled CPU kernel."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
 import numba
 import numpy as np
 import torch
+from numba.core import event
 from torch import Tensor
 
 _tensor_forms = ContextVar("tensor_forms", default=False)
@@ -15,7 +16,27 @@ _tensor_forms = ContextVar("tensor_forms", default=False)
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use and cache on disk. Kernels release the GIL, so threads share the cores."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written
+        compiled.enable_caching()
+    return compiled
+
+
+class _CompileNotice(event.Listener):
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._untold = [tell]
+
+    def on_start(self, _: event.Event) -> None:
+        if self._untold:
+            self._untold.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def when_compiling(tell: Callable[[], None]) -> None:
+    """Call `tell` the first time that a kernel is not in the cache."""
+    event.register("numba:compile", _CompileNotice(tell))
 
 
 def use_kernel(tensor: Tensor) -> bool:

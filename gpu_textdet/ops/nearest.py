@@ -22,8 +22,8 @@ def nearest_l1(queries: Tensor, vectors: Tensor, count: int) -> tuple[Tensor, Te
         import faiss  # late: on macOS its OpenMP must load after PyTorch's
 
         faiss.omp_set_num_threads(torch.get_num_threads())
-        arrays = (tensor.contiguous().numpy() for tensor in (queries, vectors))
-        distances, indices = map(torch.from_numpy, faiss.knn(*arrays, fetched, metric=faiss.METRIC_L1))
+        nearest = faiss.knn(queries.contiguous().numpy(), vectors.contiguous().numpy(), fetched, faiss.METRIC_L1)
+        distances, indices = map(torch.from_numpy, nearest)
     else:
         parts = queries.split(max(1, _DISTANCES_AT_ONCE // len(vectors)))
         found = [torch.cdist(part, vectors, p=1).topk(fetched, largest=False) for part in parts]

@@ -1,5 +1,7 @@
 """Antialiased resizing that gives the same bytes on every device."""
 
+from functools import reduce
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -31,7 +33,7 @@ def _resize_axis(images: Tensor, axis: int, size: int) -> Tensor:
     taps, weights, bits = _filter(images.shape[axis], size)
     table = to_device(np.stack([taps, weights], 1).astype(np.int32), images.device)
     shape = (-1, 1) if axis == 2 else (-1,)
-    total = sum(images.index_select(axis, tap) * weight.view(shape) for tap, weight in table)
+    total = reduce(torch.add, (images.index_select(axis, tap) * weight.view(shape) for tap, weight in table))
     return ((total + (1 << bits - 1)) >> bits).clamp(0, 255).to(torch.uint8)
 
 

@@ -24,12 +24,12 @@ _CHUNK_HEIGHTS = 60, 4000  # the length of text that is read at once
 class EmdReading:
     shortlist: int = 0
     """How many of a doubtful glyph's nearest neighbours are ranked again by exact EMD."""
-    neighbours: int = 16
+    neighbours: int = 10
     softness: float = 0.02
     """Neighbours vote for their character with a weight that falls by e over this distance."""
-    exact_weight: float = 0.5
+    exact_weight: float = 0.6
     """Of the exact distance against the embedding's."""
-    nonsense: float = 0.6
+    nonsense: float = 0.52
     """The mean cost at which a word is as likely to be nothing as to be text."""
     forming: FormingConfig = field(default_factory=FormingConfig)
     min_candidate_score: float = 0.5

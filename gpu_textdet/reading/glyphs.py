@@ -47,8 +47,10 @@ def cut_glyphs(pyramid: Pyramid, words: Boxes) -> tuple[Pieces, Tensor]:
     words, device = snapped(words).grown(_ENDS), pyramid.pixels.device
     layout = Layout.of(strip_widths(words, HEIGHT))
     strips = cut_strips(pyramid, words, layout, HEIGHT, HEIGHT + 2 * _MARGIN)
-    spans = (to_device(array, device) for array in (layout.owner, layout.first, layout.first + layout.width))
-    ink = find_ink(strips, *spans, _MARGIN)[_CLIPPED:-_CLIPPED]
+    owner, starts, stops = (
+        to_device(array, device) for array in (layout.owner, layout.first, layout.first + layout.width)
+    )
+    ink = find_ink(strips, owner, starts, stops, _MARGIN)[_CLIPPED:-_CLIPPED]
     found = label_runs(ink.view(torch.int8))
     runs = torch.cat([found.runs, found.owners[:, None]], 1).cpu().numpy()
     components = torch.cat([found.boxes, found.areas[:, None]], 1).cpu().numpy().astype(np.int64)

@@ -18,4 +18,4 @@ class Reader(Protocol):
         """The words as read, with new scores. `allowed` holds the characters to favour, if any."""
 
 
-READERS: dict[str, Reader] = {"line": LineReading(), "emd": EmdReading(), "emd-exact": EmdReading(shortlist=8)}
+READERS: dict[str, Reader] = {"line": LineReading(), "emd": EmdReading(), "emd-exact": EmdReading(shortlist=6)}

@@ -59,7 +59,12 @@ class Corpus:
         if self.fonts and not fonts:
             raise InputError(f"no font with Latin letters and digits in {', '.join(map(str, self.fonts))}")
         record: dict[str, Any] = {"fonts": len(fonts), "synthetic_scenes": self.scenes}
-        named = {"photos": photos, "backgrounds": backgrounds, "words": words, "characters": characters}
+        named: dict[str, dict[Path, Any]] = {
+            "photos": photos,
+            "backgrounds": backgrounds,
+            "words": words,
+            "characters": characters,
+        }
         for name, sets in (named | {"vocabularies": vocabularies}).items():
             record[name] = [[path.resolve().name, len(items)] for path, items in sets.items()]
 

@@ -2,6 +2,7 @@
 
 import string
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -49,7 +50,7 @@ def _gather(run: Run, random: np.random.Generator) -> Glyphs:
         told = np.flatnonzero(example.words.score * (example.words.height > 12))
         return glyph_sources.from_words(example.pyramid(), example.words[told], [example.texts[row] for row in told])
 
-    fonts = [*run.material.fonts] or [None]
+    fonts: list[Path | None] = [*run.material.fonts] or [None]
     odds = np.sqrt(font_weights(fonts))
     picks = random.choice(len(fonts), min(len(fonts), run.steps(_FONTS)), replace=False, p=odds / odds.sum())
     parts = [glyph_sources.from_font(fonts[pick], ALPHABET) for pick in run.progress(picks, "Fonts", len(picks))]

@@ -63,7 +63,7 @@ def _real_specimens(run: Run, propose: Callable[[Pyramid], Boxes]) -> dict[str, 
         lines = lines[np.argsort(-lines.score)[:12]]
         return list(reader_samples.from_boxes(example, lines, [""] * len(lines)))
 
-    photos = []
+    photos: list[Specimen] = []
     for example in run.examples:
         if example.kind == "words":
             told = np.flatnonzero([bool(text) for text in example.texts] * example.words.score)
@@ -113,6 +113,6 @@ def _ctc_loss(logits: Tensor, layout: Layout, samples: Sequence[ReaderSample]) -
     frames = np.minimum(layout.first // STRIDE + np.arange(layout.width.max() // STRIDE)[:, None], len(logits) - 1)
     padded = log_odds.index_select(0, torch.from_numpy(frames.ravel()).to(logits.device)).unflatten(0, frames.shape)
     labels = torch.tensor([ALPHABET.index(letter) + 1 for letter in "".join(texts)], dtype=torch.long)
-    lengths = (layout.width // STRIDE).tolist(), [len(text) for text in texts]
-    loss = F.ctc_loss(padded, labels.to(logits.device), *lengths, reduction="sum", zero_infinity=True)
+    widths, lengths = torch.from_numpy(layout.width // STRIDE), torch.tensor([len(text) for text in texts])
+    loss = F.ctc_loss(padded, labels.to(logits.device), widths, lengths, reduction="sum", zero_infinity=True)
     return loss / len(logits)

@@ -1,5 +1,6 @@
 """Labelled glyphs from fonts and from pictures, all cut by the reader's own stages."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -43,7 +44,8 @@ def from_font(font: Path | None, letters: Iterable[str], styles: Sequence[tuple[
 def from_words(pyramid: Pyramid, words: Boxes, texts: Sequence[str]) -> Glyphs:
     """The glyphs of each word that falls into as many clusters as it has characters, or is one character."""
     pieces, points = cut_glyphs(pyramid, words)
-    rows, letters = [], []
+    rows: list[int] = []
+    letters: list[str] = []
     for word, text in enumerate(texts):
         own = np.flatnonzero((pieces.word == word) & (pieces.whole == 1))
         area = (pieces.box[own, 2:] - pieces.box[own, :2]).prod(1)
@@ -56,9 +58,15 @@ def from_words(pyramid: Pyramid, words: Boxes, texts: Sequence[str]) -> Glyphs:
 
 
 def from_crops(crops: Sequence[Crop]) -> Glyphs:
-    images, sizes = pack([torch.from_numpy(crop.pixels().copy()) for crop in crops], torch.device("cpu"))
-    words = Boxes(np.arange(len(crops)), sizes / 2, sizes * (1, 0.9), np.zeros(len(crops)), np.ones(len(crops)))
-    return from_words(build_pyramid(images, sizes), words, ["".join(crop.text.split()) for crop in crops])
+    return from_pictures([torch.from_numpy(crop.pixels().copy()) for crop in crops], [crop.text for crop in crops])
+
+
+def from_pictures(pictures: Sequence[torch.Tensor], texts: Sequence[str]) -> Glyphs:
+    """Each (h, w, 3) picture is filled by its text."""
+    images, sizes = pack(pictures, torch.device("cpu"))
+    words = Boxes(np.arange(len(texts)), sizes / 2, sizes * (1, 0.9), np.zeros(len(texts)), np.ones(len(texts)))
+    letters = [unicodedata.normalize("NFC", "".join(text.split())) for text in texts]
+    return from_words(build_pyramid(images, sizes), words, letters)
 
 
 def _slanted(ink: Image.Image, slant: float) -> np.ndarray:

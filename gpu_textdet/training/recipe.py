@@ -66,7 +66,7 @@ def train(
     for name in names:
         module = STEPS[name](run, models)
         module.provenance |= run.settings
-        models = replace(models, **{name: module})
+        models = replace(models, **{name: module})  # type: ignore[arg-type]
         path = module.save(folder)
         run.checkpoint(name).path.unlink(missing_ok=True)
         yield path

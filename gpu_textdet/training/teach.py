@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from kornia.morphology import dilation, erosion
 
 from gpu_textdet.errors import InputError
-from gpu_textdet.evaluation.crops import read_crops
+from gpu_textdet.evaluation.crops import Crop, read_crops
 from gpu_textdet.models.glyph_index import GlyphIndex, Glyphs
+from gpu_textdet.ops.resize import resize
 from gpu_textdet.training import glyph_sources
 
+_CROP_HEIGHT = 64
 _STYLES = ((0, 0), (0.012, 0), (0.03, 0), (0, 0.2))  # one face stands in for its bolder and slanted kin
 
 
@@ -33,8 +36,7 @@ def teach(
     if missing := [letter for letter in wanted if not any(letter in part.letters for part in parts)]:
         raise InputError(f"no font has {' '.join(missing)}")
     for folder in crops:
-        listed = read_crops(folder)
-        found = [glyph_sources.from_crops([crop]) for crop in listed]
+        found = list(map(_from_crop, read_crops(folder)))
         if not any(part.letters for part in found):
             raise InputError(f"{folder}: no crop falls into as many glyphs as its label has characters")
         parts += found
@@ -48,6 +50,17 @@ def teach(
     lesson = {"from": [path.name for path in (*fonts, *crops)], "glyphs": len(new.letters), "alone": alone}
     taught.provenance = index.provenance | {"taught": [*index.provenance.get("taught", []), lesson]}
     return taught
+
+
+def _from_crop(crop: Crop) -> Glyphs:
+    """As it is, and with its strokes a little thicker and thinner."""
+    picture = crop.pixels()
+    scale = _CROP_HEIGHT / len(picture)
+    pixels = resize(
+        torch.from_numpy(picture.copy()).permute(2, 0, 1)[None], _CROP_HEIGHT, max(1, round(picture.shape[1] * scale))
+    )
+    forms = [pixels, *(change(pixels.float(), torch.ones(3, 3)).byte() for change in (dilation, erosion))]
+    return glyph_sources.from_pictures([form[0].permute(1, 2, 0) for form in forms], [crop.text] * len(forms))
 
 
 def _from_font(font: Path, letters: Sequence[str]) -> Glyphs:

@@ -42,8 +42,8 @@ def test_two_actors_resume_a_job_and_survive_the_death_of_one(two_cores):
 
 def test_the_plan_follows_the_cluster():
     nodes = [{"CPU": 4.0}, {"CPU": 16.0, "GPU": 2.0}]
-    assert plan_actors(nodes, "auto") == plan_actors(nodes, "cuda") == ("cuda", 2, 8)
-    assert plan_actors(nodes, "cpu") == ("cpu", 20, 1)
+    assert plan_actors(nodes, "auto") == plan_actors(nodes, "cuda") == ("cuda", 2, 8, 1)
+    assert plan_actors(nodes, "cpu") == ("cpu", 20, 1, 0)
     with pytest.raises(InputError, match="Ray sees no GPU"):
         plan_actors(nodes[:1], "cuda")
 
