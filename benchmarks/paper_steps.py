@@ -46,16 +46,8 @@ from gpu_textdet.training.window_samples import away_from
 MODELS = Models.load()
 
 
-def character_points(example: Example) -> Boxes:
-    """The labels give no character boxes, so each word is cut into as many equal parts as it has characters."""
-    counts = np.array([len(text) for text in example.texts], int)
-    words = example.words[np.repeat(np.arange(len(counts)), counts)]
-    along = np.concatenate([np.zeros(0), *((np.arange(n) + 0.5) / n - 0.5 for n in counts)])
-    return replace(words, centre=words.centre + (along * words.length)[:, None] * (1, 0))
-
-
 def covered(example: Example, boxes: Boxes) -> int:
-    points = character_points(example)
+    points = example.characters
     reach = boxes.size / 2 + 0.15 * points.height[:, None, None]
     return int((np.abs(points.centre[:, None] - boxes.centre) <= reach).all(2).any(1).sum())
 
@@ -101,7 +93,7 @@ def steps(photos: list[LabelledPhoto], _: list[Path]) -> None:
         "windows, cascade, SVM": window_steps,
         "bands, verifier, SVM": lambda one: component_steps(one, BAND_LINES.components),
     }
-    characters = sum(len(character_points(example)) for example in examples)
+    characters = sum(len(example.characters) for example in examples)
     for name, case in cases.items():
         totals = np.sum(list(map(case, examples)), 0)
         print(

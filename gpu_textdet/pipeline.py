@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from gpu_textdet.detection.boxes import Boxes, Texts
+from gpu_textdet.detection.closer_crops import cut_regions, in_groups
 from gpu_textdet.detection.layout import Arrangement, arrange
 from gpu_textdet.detection.methods import METHODS, Method
 from gpu_textdet.detection.resolution import check_min_text_height, working_scale, working_size
@@ -19,7 +20,7 @@ from gpu_textdet.detection.sideways import search_every_way
 from gpu_textdet.detection.small_print import HINT_SCORE, Regions, find_regions, merge_closer
 from gpu_textdet.detection.stages import Watcher, passed, watching
 from gpu_textdet.errors import InputError
-from gpu_textdet.io.batches import BatchLimits, Photo, form_batches, pack, resized_pixels
+from gpu_textdet.io.batches import BATCH_PIXELS, Photo, pack, resized_pixels
 from gpu_textdet.io.decode import Source, load_picture, source_path
 from gpu_textdet.io.engine import stream_pages
 from gpu_textdet.models.bundle import Models
@@ -159,7 +160,7 @@ class TextDetector:
             words = self._search(images, sizes)
             if self.min_text_height is None and len(regions := find_regions(words, sizes, full_sizes)):
                 with watching(None):
-                    words = merge_closer(words, self._look_closer(regions, sizes, sources), regions, sizes)
+                    words = self._look_closer(words, regions, sizes, sources)
                 passed("closer look", lambda: words)
         return arrange(self._finished(words), sizes, full_sizes)
 
@@ -171,13 +172,13 @@ class TextDetector:
 
         return search_every_way(images, sizes, search) if self.sideways else search(images, sizes)
 
-    def _look_closer(self, regions: Regions, sizes: np.ndarray, sources: Any) -> Boxes:
-        crops = (Photo(Page(None), pixels) for pixels in _cut_regions(regions, sizes, sources))
-        parts = []
-        for batch in form_batches(crops, BatchLimits(self.batch_size)):
-            words = self._search(*self._packed(batch.values()))
-            parts.append(replace(words, image=np.array(list(batch))[words.image]))
-        return type(parts[0]).concatenate(parts)
+    def _look_closer(self, words: Boxes, regions: Regions, sizes: np.ndarray, sources: Any) -> Boxes:
+        crops = dict(cut_regions(regions, sizes, sources))
+        parts = [words[:0]]
+        for batch in in_groups(crops, BATCH_PIXELS if self.batch_size > 1 else 0):
+            closer = self._search(*pack([crops[region] for region in batch], self.device))
+            parts.append(replace(closer, image=np.array(batch)[closer.image]))
+        return merge_closer(words, type(words).concatenate(parts), regions, sizes)
 
     def _words(self, pyramid: Pyramid) -> Boxes:
         return self.method(pyramid, self.models, min(self.min_score, HINT_SCORE))
@@ -214,8 +215,7 @@ class TextReader(TextDetector):
         self.lexicon = None if lexicon is None else Lexicon(lexicon, strict)
         self.allow = allow
         super().__init__(method, **settings)
-        taught = "taught" in self.models.glyph_index.provenance
-        self.reader = _named(reader or ("emd" if taught else "line"), READERS, "reader")
+        self.reader = _named(reader or ("emd" if self.models.glyph_index.is_taught else "line"), READERS, "reader")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -246,18 +246,6 @@ class TextReader(TextDetector):
         if not self.allow or len(allowed := restrict(corrected, self.allow)) == len(corrected):
             return allowed if self.allow else corrected
         return "" if self.lexicon.strict else text
-
-
-def _cut_regions(regions: Regions, sizes: np.ndarray, sources: Any) -> Iterator[Tensor]:
-    """Each region's pixels. A photo is decoded again once, as finely as its zoom needs."""
-    for image in np.unique(regions.image):
-        own = regions[regions.image == image]
-        picture = load_picture(sources[image], lambda width, _, wanted=sizes[image, 0] * own.zoom[0]: wanted / width)  # type: ignore[misc]
-        scale = np.tile(picture.pixels.shape[1::-1] / sizes[image], 2)
-        for box in own.box:
-            left, top, right, bottom = np.rint(box * scale).astype(int)
-            crop = replace(picture, pixels=picture.pixels[top:bottom, left:right])
-            yield resized_pixels(crop, *np.rint((box[2:] - box[:2]) * own.zoom[0]).astype(int).tolist())
 
 
 def _named(choice: str | Choice, known: dict[str, Choice], noun: str) -> Choice:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -15,7 +16,7 @@ from gpu_textdet import TextDetector, TextReader
 from gpu_textdet.detection.methods import COMBINED, METHODS
 from gpu_textdet.evaluation.traffic import counting, traffic_by_stage
 from gpu_textdet.reading.readers import READERS
-from tests.pictures import sign
+from tests.pictures import sign, write
 
 MOST_SYNCS = 30
 JOBS = [(method, None) for method in METHODS] + [("combined", reader) for reader in READERS]
@@ -99,6 +100,14 @@ def check_traffic(pipeline):
 @every_job
 def test_launches_and_syncs_do_not_grow_with_the_batch(method, reader):
     check_traffic(build(method, reader))
+
+
+@pytest.mark.parametrize("reader", [None, "line"])
+def test_all_closer_looks_of_a_batch_share_one_pass(reader):
+    photo = Image.new("RGB", (1300, 1100), "white")
+    write(photo, "small print here", (20, 20), 14), write(photo, "and a much longer caption down here", (700, 900), 14)
+    stages = traffic_by_stage(build("combined", reader, batch_size=2), [photo, PHOTOS[0]])
+    assert stages["closer look"]["syncs"] and sum(stages.values(), Counter())["syncs"] <= MOST_SYNCS
 
 
 @pytest.mark.parametrize(

@@ -33,4 +33,6 @@ def _turned_anticlockwise(images: Tensor, sizes: np.ndarray) -> tuple[Tensor, np
     """Each photo turned within its own size, so that the padding stays at the right and bottom."""
     width = to_device(np.ascontiguousarray(sizes[:, :1]), images.device)
     column = (width - 1 - torch.arange(images.shape[3], device=images.device)).clamp(min=0)
-    return images.take_along_dim(column[:, None, None], 3).transpose(2, 3), np.ascontiguousarray(sizes[:, ::-1])
+    return images.gather(3, column[:, None, None].expand(images.shape)).transpose(2, 3), np.ascontiguousarray(
+        sizes[:, ::-1]
+    )

@@ -29,9 +29,12 @@ class Layout:
     """For each column of the long strip, its strip, or -1 in a gap."""
 
     @classmethod
-    def of(cls, width: np.ndarray) -> "Layout":
+    def of(cls, width: np.ndarray, few_widths: bool = False) -> "Layout":
+        """`few_widths` leaves only four total widths to a doubling, as cuDNN makes and keeps a plan for each."""
         first = (width + GAP).cumsum() - width
-        owner = np.full(-((width + GAP).sum() + GAP) // _WIDTH_STEP * -_WIDTH_STEP, -1)
+        total = int((width + GAP).sum()) + GAP
+        step = max(_WIDTH_STEP, 1 << total.bit_length() - 3 if few_widths else 0)
+        owner = np.full(-total // step * -step, -1)
         strip = np.repeat(np.arange(len(width)), width)
         owner[np.arange(len(strip)) + GAP * (strip + 1)] = strip
         return cls(first, width, owner)
@@ -86,6 +89,6 @@ def strips_in_chunks(
     widths = strip_widths(lines, line_rows)
     chunks = Segments((widths + GAP).cumsum() // chunk_size(pyramid.pixels, *_CHUNK_COLUMNS))
     for start, count in zip(chunks.starts, chunks.count, strict=True):
-        layout = Layout.of(widths[start : start + count])
+        layout = Layout.of(widths[start : start + count], pyramid.pixels.is_cuda)
         strips = cut_strips(pyramid, lines[start : start + count], layout, line_rows)
         yield standardise(strips, layout), np.where(layout.owner < 0, -1, layout.owner + start)

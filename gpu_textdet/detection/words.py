@@ -1,7 +1,7 @@
 """From rival lines to words: the word finder looks along each, and the best words join into lines again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -26,6 +26,8 @@ class WordConfig:
     """For each look along the lines, how many heights it sees beyond their ends."""
     min_rival_score: float = 0.25
     """The least score with which a word gets another look."""
+    calibration: tuple[float, float] = (1.0, 0.0)
+    """The slope and offset that turn the finder's logit into that of being a true, well-placed word."""
     padding: float = 0.03
     """Heights added around each word, as people draw boxes a little loose."""
 
@@ -41,7 +43,12 @@ def find_words(pyramid: Pyramid, lines: Boxes, finder: Finder, config: WordConfi
         passed("word finder", partial(words.__getitem__, words.score >= 0.5))
         merit = words.score * words.area**0.1 * np.where(cut_off, 0.85, 1.0)  # the whole before the part
         words = keep_best(words[likely], merit[likely])
-    return words.grown(config.padding, config.padding)
+    return replace(words, score=recalibrated(words.score, *config.calibration)).grown(config.padding, config.padding)
+
+
+def recalibrated(chance: np.ndarray, slope: float, offset: float | np.ndarray) -> np.ndarray:
+    """The probability whose logit is `slope` times this one's, plus `offset`."""
+    return 1 / (1 + ((1 - chance + 1e-6) / (chance + 1e-6)) ** slope * np.exp(-offset))
 
 
 def _look(pyramid: Pyramid, lines: Boxes, finder: Finder) -> tuple[Boxes, np.ndarray]:

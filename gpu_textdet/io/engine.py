@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from gpu_textdet.io.decode import Source
 from gpu_textdet.io.files import downloading_ahead
 from gpu_textdet.io.lanes import GPU_LANES
 from gpu_textdet.io.recovery import Recovery
-from gpu_textdet.io.workers import map_ahead, worker_pool
+from gpu_textdet.io.workers import lasting_pool, map_ahead, worker_pool
 from gpu_textdet.results import Page
 
 
@@ -31,11 +30,10 @@ def stream_pages(
     """
     limits = BatchLimits(batch_size)
     steps = Recovery(load, compute, device, limits)
-    with ExitStack() as pools:
-        loaders, cores = pools.enter_context(worker_pool())
+    with worker_pool() as (loaders, cores):
         computers, under_way = loaders, 2 * cores
         if device.type == "cuda":  # threads that wait for the GPU must not hold up decoding
-            computers, under_way = pools.enter_context(worker_pool(GPU_LANES))[0], GPU_LANES + 1
+            computers, under_way = lasting_pool(GPU_LANES, device), GPU_LANES + 1
         photos = map_ahead(loaders, steps.photo, downloading_ahead(_each_source(sources)), cores + batch_size)
         yield from _in_order(map_ahead(computers, steps.pages, form_batches(photos, limits), under_way))
 

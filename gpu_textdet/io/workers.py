@@ -2,9 +2,10 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -13,12 +14,24 @@ _setting_threads = threading.Lock()
 
 
 @contextmanager
-def worker_pool(threads: int | None = None) -> Iterator[tuple[Executor, int]]:
-    """A pool of `threads`, by default one for each core that PyTorch may use, and the number of those cores.
+def worker_pool() -> Iterator[tuple[Executor, int]]:
+    """A thread for each core that PyTorch may use, and their number.
 
     Whole photos side by side keep cores busier than one photo split among them, so each worker runs
     PyTorch on one thread. The caller's setting is left as it was.
     """
+    cores, use_one_thread = _one_thread_each()
+    with thread_pool(cores, use_one_thread) as pool:
+        yield pool, cores
+
+
+@cache
+def lasting_pool(threads: int, purpose: Hashable) -> Executor:
+    """Such a pool that is kept for good. cuDNN keeps its plans by thread, and does not free them when one ends."""
+    return ThreadPoolExecutor(threads, "gpu_textdet", _one_thread_each()[1])
+
+
+def _one_thread_each() -> tuple[int, Callable[[], None]]:
     import torch  # late, so that `map_ahead` can be used without it
 
     with _setting_threads:
@@ -26,15 +39,14 @@ def worker_pool(threads: int | None = None) -> Iterator[tuple[Executor, int]]:
 
     def use_one_thread() -> None:
         with _setting_threads:
-            torch.get_num_threads()  # applies the default to this thread now, rather than later
+            default = torch.get_num_threads()  # applies the default to this thread now, rather than later
             torch.set_num_threads(1)
             # That also changed the default for new threads. Only another thread can put it back.
-            restorer = threading.Thread(target=torch.set_num_threads, args=(cores,))
+            restorer = threading.Thread(target=torch.set_num_threads, args=(default,))
             restorer.start()
             restorer.join()
 
-    with thread_pool(threads or cores, use_one_thread) as pool:
-        yield pool, cores
+    return cores, use_one_thread
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The set of modules that a pipeline runs."""
 
 import os
+from copy import deepcopy
 from dataclasses import dataclass, fields
 from hashlib import sha256
 from pathlib import Path
@@ -78,8 +79,11 @@ class Models:
                 hashed.update(name.encode() + tensor.cpu().flatten().view(torch.uint8).numpy().tobytes())
         return hashed.hexdigest()[:16]
 
-    def to(self, device: torch.device | str) -> Self:
-        """Move the modules, in place, as `nn.Module.to` does."""
-        for field in fields(self):
-            getattr(self, field.name).to(device)
-        return self
+    def to(self, device: torch.device) -> Self:
+        """The modules on a device. Those that are elsewhere are copied, as another pipeline may be using them."""
+
+        def moved(module: nn.Module) -> Any:
+            is_there = all(tensor.device == device for tensor in module.state_dict().values())
+            return module if is_there else deepcopy(module).to(device)
+
+        return type(self)(*(moved(getattr(self, field.name)) for field in fields(self)))

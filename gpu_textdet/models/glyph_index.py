@@ -1,5 +1,6 @@
 """The glyph index: labelled shapes, searched by their wavelet embeddings."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,6 +16,7 @@ from gpu_textdet.ops.wavelet_emd import wavelet_map
 UNIT = 16384
 """Embeddings are whole numbers of 1/UNIT, so that their distances are exact on every device."""
 _APART = 2048  # the distance that counts as 1: about that of two shapes with nothing in common
+_PREPARING = threading.Lock()
 
 
 class Glyphs(NamedTuple):
@@ -74,6 +76,10 @@ class GlyphIndex(StoredModule):
         letters = [self.alphabet[own] for own in self.classes.tolist()]
         return Glyphs(self.points, letters, spans.where((spans != 0).any(1, keepdim=True), torch.nan))
 
+    @property
+    def is_taught(self) -> bool:
+        return "taught" in self.provenance
+
     def embed(self, points: Tensor) -> Tensor:
         return _embed(points, self._prepared()[0])
 
@@ -82,14 +88,15 @@ class GlyphIndex(StoredModule):
         return distances / _APART, rows
 
     def _prepared(self) -> tuple[Tensor, Tensor]:
-        if self._embedded is None or self._embedded[0].device != self.points.device:
-            # Rounded, so that its float64 products with the histograms add up exactly.
-            matrix = (wavelet_map(BINS, 3).to(self.points.device)[:, self.coefficients] * UNIT * 256).round() / 256
-            vectors = torch.cat([_embed(part, matrix) for part in self.points.split(1024)])
-            if vectors.is_cuda:  # other streams will read them
-                torch.cuda.current_stream(vectors.device).synchronize()
-            self._embedded = matrix, vectors
-        return self._embedded
+        with _PREPARING:
+            if self._embedded is None or self._embedded[0].device != self.points.device:
+                # Rounded, so that its float64 products with the histograms add up exactly.
+                matrix = (wavelet_map(BINS, 3).to(self.points.device)[:, self.coefficients] * UNIT * 256).round() / 256
+                vectors = torch.cat([_embed(part, matrix) for part in self.points.split(1024)])
+                if vectors.is_cuda:  # other streams will read them
+                    torch.cuda.current_stream(vectors.device).synchronize()
+                self._embedded = matrix, vectors
+            return self._embedded
 
     def _load_from_state_dict(self, *arguments: Any, **settings: Any) -> None:
         super()._load_from_state_dict(*arguments, **settings)

@@ -40,7 +40,7 @@ class _FullPrecision:
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        switches = (torch.backends.cudnn.conv, torch.backends.cuda.matmul)  # type: ignore[attr-defined]
+        switches = (torch.backends.cudnn.conv, torch.backends.cudnn.rnn, torch.backends.cuda.matmul)  # type: ignore[attr-defined]
         with self._lock:
             if not self._users:
                 self._before = [switch.fp32_precision for switch in switches]

@@ -83,7 +83,8 @@ def _paint_tensor(images: Tensor, origins: np.ndarray, sizes: Tensor, pixels: Te
         x, y = (torch.arange(-MARGIN, level.shape[d] + MARGIN, device=images.device) for d in (3, 2))
         width, height = sizes[:, index, :1], sizes[:, index, 1:]
         column, row = x.minimum(width - 1).clamp(min=0), y.minimum(height - 1).clamp(min=0)
-        framed = level.take_along_dim(row[:, None, :, None], 2).take_along_dim(column[:, None, None], 3)
+        framed = level.gather(2, row[:, None, :, None].expand(-1, 3, -1, level.shape[3]))
+        framed = framed.gather(3, column[:, None, None].expand(-1, 3, len(y), -1))
         in_margin = ((y < height + MARGIN) & (height > 0))[:, :, None] & (x < width + MARGIN)[:, None]
         slot = (..., slice(top, top + len(y)), slice(left, left + len(x)))
         pixels[slot] = framed * in_margin[:, None]

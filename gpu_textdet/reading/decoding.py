@@ -10,12 +10,14 @@ from gpu_textdet.models.line_reader import ALPHABET
 from gpu_textdet.ops.kernels import kernel
 from gpu_textdet.results import plain
 
-CONFIDENT = 0.97
-"""A reading that is this sure is never given up for a commoner word."""
+CONFIDENT = 0.93
+"""A reading that is this sure is never given up for a commoner word. Nor is a number or a code."""
 _BLANK, _SPACE = 0, ALPHABET.index(" ") + 1
 _CODES = np.array([0, *map(ord, ALPHABET)])
 _FOLDED = np.array([0, *map(ord, ALPHABET.lower())])
 _IS_SIGN = np.array([False, *map(str.isalnum, ALPHABET)])
+_IS_DIGIT = np.array([False, *map(str.isdigit, ALPHABET)])
+_ALLOWED_FAVOUR = 100
 _BEAM = 10
 _NEGLIGIBLE = 0.004
 
@@ -36,7 +38,9 @@ class Tokens(Rows):
     """The probability that those are right, case aside."""
 
 
-def decode_frames(classes: np.ndarray, odds: np.ndarray, strip: np.ndarray, favour: Favour) -> Tokens:
+def decode_frames(
+    classes: np.ndarray, odds: np.ndarray, strip: np.ndarray, favour: Favour, allowed: str | None = None
+) -> Tokens:
     """Decode each frame's (T, K) best classes and their probabilities. `strip` is each frame's, or -1 in a gap.
 
     The best path gives the spaces. A beam search between them gives each word's rival readings.
@@ -55,14 +59,18 @@ def decode_frames(classes: np.ndarray, odds: np.ndarray, strip: np.ndarray, favo
     # Readings that differ only in punctuation are one word.
     alike = Segments(np.unique([plain(text) for text in texts], return_inverse=True)[1] * len(first) + token)
     sureness, rivals = alike.sum(chances)[alike.index], Segments(token)
-    unsure = np.flatnonzero(rivals.max(sureness)[token] < CONFIDENT)
-    if len(unsure):
-        factor = np.ones(len(token))
+    owner = np.repeat(np.arange(len(token)), lengths)
+    signs, digits = (np.bincount(owner, kind[letters], len(token)) for kind in (_IS_SIGN, _IS_DIGIT))
+    likeliest, factor = np.lexsort((-sureness, token))[rivals.starts], np.ones(len(token))
+    open_to_words = (sureness < CONFIDENT) & (digits <= 0.2 * signs)
+    if len(unsure := np.flatnonzero(open_to_words[likeliest][token])):
         factor[unsure] = favour(texts[unsure].tolist())
-        unseen = np.maximum(1 - rivals.sum(chances), 0)
-        sureness = sureness * factor / (rivals.sum(chances * factor) + unseen)[token]
+    if allowed:
+        unwanted = _IS_SIGN & ~np.isin(_FOLDED, list(map(ord, allowed.lower())))
+        factor *= np.where(np.bincount(owner, unwanted[letters], len(token)) < signs.clip(max=1), _ALLOWED_FAVOUR, 1)
+    unseen = np.maximum(1 - rivals.sum(chances), 0)
+    sureness = sureness * factor / (rivals.sum(chances * factor) + unseen)[token]
     chosen = np.lexsort((-chances, -sureness, token))[rivals.starts]
-    signs = np.bincount(np.repeat(np.arange(len(token)), lengths), _IS_SIGN[letters], len(token))
     return Tokens(strip[first], first, last, texts[chosen], signs[chosen], sureness[chosen])
 
 

@@ -43,7 +43,7 @@ class EmdReading:
         is_short = words.height < 0.82 * lines.height[line_of_word]
         texts, mean_costs = [], [np.zeros(0)]
         for start, count in zip(chunks.starts, chunks.count, strict=True):
-            pieces, points = cut_glyphs(pyramid, words[start : start + count])
+            pieces, points = cut_glyphs(pyramid, words[start : start + count], index.is_taught)
             costs = self.class_costs(points, index, classes) + 3 * self.softness * unwanted
             read, cost = form_words(pieces, costs, index.alphabet, spans, is_short[start : start + count], self.forming)
             texts += read

@@ -42,8 +42,11 @@ class Pieces(Rows):
     """1 if it is exactly one cluster."""
 
 
-def cut_glyphs(pyramid: Pyramid, words: Boxes) -> tuple[Pieces, Tensor]:
-    """The rival glyphs of the words, and their contour points. Any method's words will do."""
+def cut_glyphs(pyramid: Pyramid, words: Boxes, in_parts: bool = False) -> tuple[Pieces, Tensor]:
+    """The rival glyphs of the words, and their contour points. Any method's words will do.
+
+    `in_parts` allows for glyphs whose parts stand well apart, as in Ы, which makes more rivals.
+    """
     words, device = snapped(words).grown(_ENDS), pyramid.pixels.device
     layout = Layout.of(strip_widths(words, HEIGHT))
     strips = cut_strips(pyramid, words, layout, HEIGHT, HEIGHT + 2 * _MARGIN)
@@ -55,7 +58,7 @@ def cut_glyphs(pyramid: Pyramid, words: Boxes) -> tuple[Pieces, Tensor]:
     runs = torch.cat([found.runs, found.owners[:, None]], 1).cpu().numpy()
     components = torch.cat([found.boxes, found.areas[:, None]], 1).cpu().numpy().astype(np.int64)
     cluster, bounds = _cluster(components, layout, len(ink))
-    table = _rivals(_atoms(runs, cluster, bounds))
+    table = _rivals(_atoms(runs, cluster, bounds), *((0.3, 1.6) if in_parts else (0.09, 1.05)))
     word = layout.owner[table[:, 4]]
     pieces = Pieces(word, table[:, 0], table[:, 1], table[:, 2:4], table[:, 4:8], table[:, 8], table[:, 9])
 
@@ -141,7 +144,7 @@ def _atoms(runs: np.ndarray, cluster: np.ndarray, bounds: np.ndarray) -> np.ndar
 
 
 @kernel
-def _rivals(atoms: np.ndarray) -> np.ndarray:
+def _rivals(atoms: np.ndarray, widest_gap: float, widest_join: float) -> np.ndarray:
     """Every run of atoms that could be one glyph, as the columns of `Pieces` after `word`."""
     pieces, count = np.empty((len(atoms) * (_MOST_ATOMS + 1), 10), np.int64), 0
     for first in range(len(atoms)):
@@ -152,7 +155,7 @@ def _rivals(atoms: np.ndarray) -> np.ndarray:
             same = atom[1] == atoms[first, 1]
             if (
                 atom[0] != atoms[first, 0]
-                or atom[2] - right > 0.09 * HEIGHT
+                or atom[2] - right > widest_gap * HEIGHT
                 or not (same or last - first < _MOST_ATOMS)
             ):
                 break
@@ -160,7 +163,7 @@ def _rivals(atoms: np.ndarray) -> np.ndarray:
             closes = last + 1 == len(atoms) or atoms[last + 1, 1] != atom[1]
             whole, aspect = opens and closes and same, (right - left) / (bottom - top)
             if last > first and not whole:
-                fits = aspect < 1.6 if same else opens and closes and aspect < 1.05
+                fits = aspect < 1.6 if same else opens and closes and aspect < widest_join
                 if not fits or last - first >= _MOST_ATOMS:
                     continue
             pieces[count] = first, last + 1, atoms[first, 1], atom[1], left, top, right, bottom, atom[6], int(whole)

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
+from itertools import dropwhile, groupby, zip_longest
 from pathlib import Path
 
 from rapidfuzz import process
@@ -18,8 +18,8 @@ from gpu_textdet.io.text_rows import numbered_rows
 _LOOK_ALIKES = ("0Oo", "1Il|", "5Ss", "8B", "2Zz")
 _TWINS = {letter: group for group in _LOOK_ALIKES for letter in group}
 _SHAPES = str.maketrans("01i|", "olll")
-_SEPARATORS = re.compile(r"[\s;]+|(?<!\d),|,(?!\d{3}\b)")
-_WITH_COUNT = re.compile(r"(.+)(?:[;\t]|(?<!\d),) ?[\d.]+")
+_SEPARATORS = re.compile(r"[\t;]|(?<!\d),|,(?!\d{3}\b)")
+_NUMBER = re.compile(r"\d[\d.,]*([eE][+-]?\d+)?")
 _AROUND_CORE = re.compile(r"(\W*)(.*?)(\W*)", re.DOTALL)
 _LETTERS_AN_EDIT = 4
 
@@ -33,7 +33,8 @@ def restrict(text: str, allowed: str) -> str:
     ('2024', '', 'EXIT')
     """
     signs = [letter for letter in text if letter.isalnum()]
-    if 2 * sum(letter in allowed or letter.swapcase() in allowed for letter in signs) < len(signs):
+    fitting = sum(letter in allowed or letter.swapcase() in allowed for letter in signs)
+    if 2 * fitting < len(signs) and "".join(signs) not in ("O", "o", "I", "l"):  # alone, these may be 0 and 1
         return ""
     cased = (letter.swapcase() if letter not in allowed and letter.swapcase() in allowed else letter for letter in text)
     parts = []
@@ -47,15 +48,12 @@ def restrict(text: str, allowed: str) -> str:
 def read_word_list(path: Path) -> list[str]:
     """The words of a text file, parted by line ends, spaces, commas or semicolons.
 
-    A column of counts after a tab, comma or semicolon, a Hunspell list's flags and `# comments` are left out.
+    A table's header and columns of numbers, a Hunspell list's flags and `# comments` are left out.
     """
     if not path.is_file():
         raise InputError(f"{path}: no such word list")
     lines = [row for _, row in numbered_rows(path) if not row.startswith("# ")]
-    counted = [_WITH_COUNT.fullmatch(row) for row in lines]
-    if len(lines) > 1 and all(counted[1:]):  # the first may be a header
-        lines = [match[1] for match in counted if match]
-    rows = [_cells(row) for row in lines]
+    rows = [[word for cell in row for word in cell.split()] for row in _without_counts(list(map(_cells, lines)))]
     if path.suffix.lower() == ".dic":
         rows = [[row[0].partition("/")[0]] for row in rows[1:] if row]
     if not (words := [word for row in rows for word in row]):
@@ -64,9 +62,20 @@ def read_word_list(path: Path) -> list[str]:
 
 
 def _cells(row: str) -> list[str]:
-    if row.isalnum():
-        return [row]
-    return [word for cell in _SEPARATORS.split(row) if (word := cell.strip('"“”'))]
+    return [row] if row.isalnum() else [cell.strip(' "“”') for cell in _SEPARATORS.split(row)]
+
+
+def _without_counts(rows: list[list[str]]) -> list[list[str]]:
+    """A table less its columns of numbers and its header, if it has a column of words too."""
+    wide = [row for row in rows if len(row) > 1]
+    if len(wide) < max(3, len(rows) / 2):
+        return rows
+    columns = [[cell for cell in column if cell] for column in zip_longest(*wide)]
+    counts = {place for place, own in enumerate(columns) if 2 * sum(map(bool, map(_NUMBER.fullmatch, own))) >= len(own)}
+    if len(counts) == len(columns) or not any(columns[place] for place in counts):
+        return rows
+    body = dropwhile(lambda row: not any(_NUMBER.fullmatch(cell) for cell in row), rows)
+    return [[cell for place, cell in enumerate(row) if place not in counts] for row in body]
 
 
 class Lexicon:
@@ -102,10 +111,8 @@ class Lexicon:
         if text.lower() in self._listed:
             return text
         if core.lower() not in self._listed:
-            # One digit off is another price or plate, not a misspelling.
-            is_code = sum(map(str.isdigit, core)) > 1 or not any(map(str.isalpha, core))
-            match = self._nearest(_shape(core), 0 if is_code else len(core) // _LETTERS_AN_EDIT)
-            if match is None or (core.isdigit() and not any(map(str.isdigit, match))):
+            match = self._nearest(_shape(core), len(core) // _LETTERS_AN_EDIT)
+            if match is None or not _keeps_digits(core, match):
                 return "" if self.strict else text
             core = _in_case_of(core, match)
             before, after = ("" if end in match else end for end in (before, after))
@@ -124,6 +131,17 @@ class Lexicon:
 
 def _shape(word: str) -> str:
     return word.lower().translate(_SHAPES)
+
+
+def _keeps_digits(read: str, listed: str) -> bool:
+    """A character off is another price or plate, not a misspelling. A digit may only become its look-alike."""
+    digits = sum(map(str.isdigit, read))
+    if not digits and not any(map(str.isdigit, listed)):
+        return True
+    if len(read) != len(listed) or (read.isdigit() and listed.isalpha()):
+        return False
+    pairs = [(a, b) for a, b in zip(read, listed, strict=True) if digits > 1 or a.isdigit() or b.isdigit()]
+    return all(_shape(a) == _shape(b) or b in _TWINS.get(a, "") for a, b in pairs)
 
 
 def _in_case_of(read: str, listed: str) -> str:

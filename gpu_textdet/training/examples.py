@@ -70,10 +70,13 @@ def from_photo(photo: LabelledPhoto, as_stored: bool = True) -> Example:
     pixels, scale = _working_pixels(photo.path, as_stored)
     characters, letters = [], ""
     for region in photo.regions:
-        if region.text and not region.ignored and len(region.cuts) == len(region.text) - 1:
-            (left, top), _, (right, bottom), _ = region.quad
-            edges = [left, *region.cuts, right]
-            characters += [[(a, top), (b, top), (b, bottom), (a, bottom)] for a, b in pairwise(edges)]
+        if region.text and not region.ignored:
+            corners = np.array(region.quad)
+            shares = np.linspace(0, 1, len(region.text) + 1)  # most label formats do not say where characters part
+            if region.cuts and len(region.cuts) == len(region.text) - 1:
+                shares[1:-1] = (np.array(region.cuts) - corners[0, 0]) / (corners[1, 0] - corners[0, 0])
+            edges = corners[[0, 3]] + shares[:, None, None] * (corners[[1, 2]] - corners[[0, 3]])
+            characters += [[a[0], b[0], b[1], a[1]] for a, b in pairwise(edges)]
             letters += region.text
     words = _boxes([region.quad for region in photo.regions], [not r.ignored for r in photo.regions])
     # Labels of upright text may start at any corner or stand on end; only the former can be learned from.

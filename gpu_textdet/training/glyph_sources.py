@@ -41,13 +41,13 @@ def from_font(font: Path | None, letters: Iterable[str], styles: Sequence[tuple[
     return Glyphs(points, kept, torch.tensor(spans).view(-1, 2))
 
 
-def from_words(pyramid: Pyramid, words: Boxes, texts: Sequence[str]) -> Glyphs:
+def from_words(pyramid: Pyramid, words: Boxes, texts: Sequence[str], in_parts: bool = False) -> Glyphs:
     """The glyphs of each word that falls into as many clusters as it has characters, or is one character."""
-    pieces, points = cut_glyphs(pyramid, words)
+    pieces, points = cut_glyphs(pyramid, words, in_parts)
     rows: list[int] = []
     letters: list[str] = []
     for word, text in enumerate(texts):
-        own = np.flatnonzero((pieces.word == word) & (pieces.whole == 1))
+        own = np.flatnonzero((pieces.word == word) & ((pieces.whole == 1) | (in_parts and len(text) == 1)))
         area = (pieces.box[own, 2:] - pieces.box[own, :2]).prod(1)
         if len(text) == 1 and len(own):
             own = own[[area.argmax()]]
@@ -61,12 +61,12 @@ def from_crops(crops: Sequence[Crop]) -> Glyphs:
     return from_pictures([torch.from_numpy(crop.pixels().copy()) for crop in crops], [crop.text for crop in crops])
 
 
-def from_pictures(pictures: Sequence[torch.Tensor], texts: Sequence[str]) -> Glyphs:
-    """Each (h, w, 3) picture is filled by its text."""
+def from_pictures(pictures: Sequence[torch.Tensor], texts: Sequence[str], in_parts: bool = False) -> Glyphs:
+    """Each (h, w, 3) picture is filled by its text. With `in_parts`, a lone character is all of its ink."""
     images, sizes = pack(pictures, torch.device("cpu"))
     words = Boxes(np.arange(len(texts)), sizes / 2, sizes * (1, 0.9), np.zeros(len(texts)), np.ones(len(texts)))
     letters = [unicodedata.normalize("NFC", "".join(text.split())) for text in texts]
-    return from_words(build_pyramid(images, sizes), words, letters)
+    return from_words(build_pyramid(images, sizes), words, letters, in_parts)
 
 
 def _slanted(ink: Image.Image, slant: float) -> np.ndarray:

@@ -10,12 +10,26 @@ from gpu_textdet.models.word_finder import WORD_INSET
 
 UNKNOWN = -1
 """The label of what is neither clearly text nor clearly not."""
+_AT_ONCE = 32  # words or lines that are compared with all the others, which keeps a dense page in memory
 
 
 def component_targets(components: Components, words: Boxes) -> np.ndarray:
     """1 for a component that lies in a word, is about as tall, and is of the word's polarity; else 0."""
-    if not len(words) or not len(components):
-        return np.zeros(len(components))
+    is_text, is_unsure = np.zeros((2, len(components)), bool)
+    for start in range(0, len(words), _AT_ONCE):
+        own = words[start : start + _AT_ONCE]
+        bounds = own.grown(0.3, 0.3).bounds + np.array([-2, -2, 2, 2])
+        near = np.flatnonzero(
+            ((components.centre >= bounds[:, :2].min(0)) & (components.centre <= bounds[:, 2:].max(0))).all(1)
+        )
+        if len(near):
+            text, unsure = _against_words(components[near], own)
+            is_text[near] |= text
+            is_unsure[near] |= unsure
+    return np.where(is_text, 1, np.where(is_unsure, UNKNOWN, 0))
+
+
+def _against_words(components: Components, words: Boxes) -> tuple[np.ndarray, np.ndarray]:
     place = np.abs(turn(components.centre[:, None] - words.centre, -words.angle))
     extent = oval_extent(components.size[:, None], words.angle)
     tallness = extent[..., 1] / words.height
@@ -28,7 +42,7 @@ def component_targets(components: Components, words: Boxes) -> np.ndarray:
     agrees = votes[plane] * components.value[:, None] > 0
     touches = (place <= words.size / 2 + 1).all(2) & (tallness < 1.8)
     unsure = touches & ((agrees & (tallness > 0.25)) | (words.score == 0) | (votes[plane] == 0) & (tallness > 0.42))
-    return np.where((fits & agrees & (words.score > 0)).any(1), 1, np.where(unsure.any(1), UNKNOWN, 0))
+    return (fits & agrees & (words.score > 0)).any(1), unsure.any(1)
 
 
 class ColumnTargets(NamedTuple):
@@ -74,6 +88,8 @@ def column_targets(lines: Boxes, along: np.ndarray, words: Boxes, whole_lines: b
 
 def line_targets(lines: Boxes, words: Boxes, samples: int = 8) -> np.ndarray:
     """1 for a line that runs along text for most of its length, 0 for one that hardly does."""
+    if len(lines) > _AT_ONCE and len(words) > _AT_ONCE:
+        return np.concatenate([line_targets(lines[at : at + _AT_ONCE], words) for at in range(0, len(lines), _AT_ONCE)])
     each = lines[np.repeat(np.arange(len(lines)), samples)]
     along = np.tile((np.arange(samples) + 0.5) / samples - 0.5, len(lines)) * each.length
     text = column_targets(each, along, words, whole_lines=True).text.reshape(-1, samples)

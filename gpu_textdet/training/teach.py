@@ -44,6 +44,8 @@ def teach(
     if alone:
         known = known.take(torch.tensor([not letter.isalpha() for letter in known.letters]).nonzero()[:, 0])
     new = Glyphs.join(parts)
+    if backwards := [letter for letter in new.letters if unicodedata.bidirectional(letter) in ("R", "AL")]:
+        raise InputError(f"{backwards[0]} is written from right to left, and words are only read from left to right")
     taught = GlyphIndex.of(
         Glyphs.join([Glyphs(known.points.cpu(), known.letters, known.spans.cpu()), new]), index.coefficients
     )
@@ -60,7 +62,9 @@ def _from_crop(crop: Crop) -> Glyphs:
         torch.from_numpy(picture.copy()).permute(2, 0, 1)[None], _CROP_HEIGHT, max(1, round(picture.shape[1] * scale))
     )
     forms = [pixels, *(change(pixels.float(), torch.ones(3, 3)).byte() for change in (dilation, erosion))]
-    return glyph_sources.from_pictures([form[0].permute(1, 2, 0) for form in forms], [crop.text] * len(forms))
+    return glyph_sources.from_pictures(
+        [form[0].permute(1, 2, 0) for form in forms], [crop.text] * len(forms), in_parts=True
+    )
 
 
 def _from_font(font: Path, letters: Sequence[str]) -> Glyphs:

@@ -82,6 +82,11 @@ def test_an_alphabet_is_taught_from_a_font(command):
     assert command(f"teach -o greek --font {font} --characters ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ").exit_code == 0
     page = TextReader(weights="greek", device="cpu")(sign(["ΕΞΟΔΟΣ", "EXIT FREE"], font=font)[0])[0]
     assert page.lines[0].text == "ΕΞΟΔΟΣ" and page.words[-1].text == "FREE"
+    assert command(f"teach -o russian --alone --font {font} --characters ВЫХОДЬМЛ").exit_code == 0
+    assert (
+        TextReader(weights="russian", device="cpu")(sign(["ВЫХОД МЫЛО"], font=font)[0])[0].lines[0].text == "ВЫХОД МЫЛО"
+    )
+    assert "right to left" in command(f"teach -o hebrew --font {font} --characters שלום").stderr
 
 
 @pytest.mark.parametrize(

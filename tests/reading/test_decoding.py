@@ -44,6 +44,10 @@ def test_a_known_word_wins_only_over_an_unsure_reading():
     assert decode(["c", {"4": 0.98, "a": 0.02}, "r"], ["car"]).text.tolist() == ["c4r"]
 
 
+def test_a_code_is_never_rewritten_as_a_word():
+    assert decode(["B", {"4": 0.6, "A": 0.4}, "D"], ["BAD"]).text.tolist() == ["B4D"]
+
+
 def test_frequencies_ignore_case_and_punctuation(device):
     table = WordFrequencies.of({"exit": 0.75, "door": 0.25}).to(device)
     keys = torch.tensor(word_keys(["EXIT!", "Door", "dor"]), dtype=torch.int32, device=device)

@@ -17,6 +17,7 @@ WORDS = ["exit", "Café", "o'clock", "1,000"]
         ("a.csv", '"exit",\n"Café",\n"o\'clock",\n"1,000",\n,\n'),
         ("a.tsv", "exit\t90\nCafé\t7\no'clock\t3\n1,000\t1\n"),
         ("a.csv", 'exit,900\nCafé,7\no\'clock,3\n"1,000",1\n'),
+        ("a.csv", 'My words\ncount;word;\n"90";"exit";\n7;Café;\n3;o\'clock;\n1E+00;1,000;\n'),
         ("en.dic", "4\nexit/SDG\nCafé/M\no'clock\n1,000\n"),
     ],
 )
@@ -55,6 +56,9 @@ def test_an_unusable_list_names_the_cause(tmp_path, content, cause):
         ("ABI2CDE", "AB12CDE", "AB12CDE"),
         ("4.98", "4.98", ""),
         ("10", "10", ""),
+        ("exit5", "exit5", ""),
+        ("card1", "card1", ""),
+        ("AB12CD7", "AB12CD7", ""),
     ],
 )
 def test_only_close_words_are_corrected(read, loose, strict):
@@ -64,4 +68,4 @@ def test_only_close_words_are_corrected(read, loose, strict):
 
 
 def test_an_allow_list_maps_look_alikes_and_drops_the_rest():
-    assert [restrict(text, "0123456789.") for text in ("$4.5O", "SOLO", "No.12")] == ["4.50", "", ".12"]
+    assert [restrict(text, "0123456789.") for text in ("$4.5O", "SOLO", "No.12", "O")] == ["4.50", "", ".12", "0"]
