@@ -71,7 +71,7 @@ class TextDetector:
         batch_size: int | None = None,
         weights: str | os.PathLike[str] | Models | None = None,
         min_text_height: float | None = None,
-        min_score: float = 0.75,
+        min_score: float = 0.5,
         sideways: bool = False,
         tensor_forms: bool = False,
     ) -> None:

@@ -8,7 +8,7 @@ from gpu_textdet.detection.components import ComponentConfig
 from gpu_textdet.detection.integration import integrate_words
 from gpu_textdet.detection.planes import BandPlanes, NiblackPlanes
 from gpu_textdet.detection.proposers import ComponentLines, Proposer, WindowLines
-from gpu_textdet.detection.rival_lines import RivalConfig, drop_repeats
+from gpu_textdet.detection.rival_lines import drop_repeats
 from gpu_textdet.detection.stages import passed
 from gpu_textdet.detection.words import WordConfig, find_words
 from gpu_textdet.models.bundle import Models
@@ -51,9 +51,8 @@ class Hybrid:
 
 
 _CHROMA = tuple(NiblackPlanes((0.4,), channel, coarse_only=True) for channel in (1, 2))
-_EAGER = RivalConfig(confident=0.3, min_score=0.04)
 STROKE_LINES = ComponentLines(ComponentConfig(join_by_stroke_width=True, min_sharpness=0.1))
-COLOUR_LINES = ComponentLines(ComponentConfig((NiblackPlanes((0.35,)), *_CHROMA), min_score=0.07), _EAGER)
+COLOUR_LINES = ComponentLines(ComponentConfig((NiblackPlanes((0.35,)), *_CHROMA)))
 BAND_LINES = ComponentLines(ComponentConfig((BandPlanes(), BandPlanes((14,), True, True)), contour_test=True))
 
 COMPONENTS = Pooled((STROKE_LINES,))

@@ -26,7 +26,7 @@ class WordConfig:
     """For each look along the lines, how many heights it sees beyond their ends."""
     min_rival_score: float = 0.25
     """The least score with which a word gets another look."""
-    calibration: tuple[float, float] = (1.0, 0.0)
+    calibration: tuple[float, float] = (0.8, -0.7)
     """The slope and offset that turn the finder's logit into that of being a true, well-placed word."""
     padding: float = 0.03
     """Heights added around each word, as people draw boxes a little loose."""

@@ -23,7 +23,7 @@ from gpu_textdet.training.run import Run
 from gpu_textdet.training.strip_batches import fill_batches, mirrored, network_input
 from gpu_textdet.training.targets import line_targets
 
-STEPS = 35_000
+STEPS = 33_000
 _ROUND_STEPS = 200
 _BATCH_COLUMNS = 6144
 _COLUMNS_A_SAMPLE = 105
