@@ -17,6 +17,7 @@ _CODES = np.array([0, *map(ord, ALPHABET)])
 _FOLDED = np.array([0, *map(ord, ALPHABET.lower())])
 _IS_SIGN = np.array([False, *map(str.isalnum, ALPHABET)])
 _IS_DIGIT = np.array([False, *map(str.isdigit, ALPHABET)])
+_CASE = np.array([0, *(letter.isupper() - letter.islower() for letter in ALPHABET)])
 _ALLOWED_FAVOUR = 100
 _BEAM = 10
 _NEGLIGIBLE = 0.004
@@ -51,6 +52,7 @@ def decode_frames(
     emitted = parts[best[parts] != _BLANK]
     words = Segments(stretch[emitted])
     first, last = emitted[words.first], words.max(emitted)
+    classes = _with_settled_case(classes, odds, emitted, words)
     starts, stops = (np.searchsorted(stretch[parts], stretch[first], side) for side in ("left", "right"))  # type: ignore[call-overload]
     token, chances, lengths, letters = _readings(classes[parts], odds[parts], starts, stops)
 
@@ -72,6 +74,19 @@ def decode_frames(
     sureness = sureness * factor / (rivals.sum(chances * factor) + unseen)[token]
     chosen = np.lexsort((-chances, -sureness, token))[rivals.starts]
     return Tokens(strip[first], first, last, texts[chosen], signs[chosen], sureness[chosen])
+
+
+def _with_settled_case(classes: np.ndarray, odds: np.ndarray, emitted: np.ndarray, words: Segments) -> np.ndarray:
+    """A letter whose case is in doubt takes that of the rest of its word, except that a first may stay a capital."""
+    best, second = classes[emitted, 0], classes[emitted, 1]
+    in_doubt = (_FOLDED[best] == _FOLDED[second]) & (odds[emitted, 1] > 0.02)
+    is_first = emitted <= emitted[words.first][words.index] + 1  # a letter may last two frames
+    vote = _CASE[best] * (odds[emitted, 0] - in_doubt * odds[emitted, 1]) * ~is_first
+    others = np.sign(words.sum(vote)[words.index] - vote)
+    changed = emitted[in_doubt & (others == -_CASE[best]) & ~(is_first & (others < 0))]
+    classes = classes.copy()
+    classes[changed, :2] = classes[changed, 1::-1]
+    return classes
 
 
 @kernel

@@ -14,7 +14,7 @@ from gpu_textdet.models.glyph_index import GlyphIndex
 from gpu_textdet.ops.exact_emd import exact_emd, point_descriptions
 from gpu_textdet.ops.kernels import chunk_size, to_device
 from gpu_textdet.ops.pyramid import Pyramid
-from gpu_textdet.reading.glyphs import cut_glyphs
+from gpu_textdet.reading.glyphs import Pieces, cut_glyphs
 from gpu_textdet.reading.word_forming import FormingConfig, form_words
 
 _CHUNK_HEIGHTS = 60, 4000  # the length of text that is read at once
@@ -32,24 +32,24 @@ class EmdReading:
     nonsense: float = 0.52
     """The mean cost at which a word is as likely to be nothing as to be text."""
     forming: FormingConfig = field(default_factory=FormingConfig)
-    min_candidate_score: float = 0.5
+    min_candidate_score: float = 0.45
 
     def __call__(self, pyramid: Pyramid, words: Boxes, models: Models, allowed: str | None) -> Texts:
         index = models.glyph_index
         classes, spans = index.classes.cpu().numpy(), index.spans.cpu().numpy().astype(np.float64)
         unwanted = np.array([allowed is not None and letter not in allowed for letter in index.alphabet])
-        chunks = Segments((words.length / words.height + 1).cumsum() // chunk_size(pyramid.pixels, *_CHUNK_HEIGHTS))
-        lines, line_of_word = join_words(words)
-        is_short = words.height < 0.82 * lines.height[line_of_word]
-        texts, mean_costs = [], [np.zeros(0)]
+        line = join_words(words)[1]
+        lengths = np.bincount(line, words.length / words.height + 1)
+        chunks = Segments((lengths.cumsum() // chunk_size(pyramid.pixels, *_CHUNK_HEIGHTS))[line])
+        texts, mean_costs = np.full(len(words), "", object), np.zeros(len(words))
         for start, count in zip(chunks.starts, chunks.count, strict=True):
-            pieces, points = cut_glyphs(pyramid, words[start : start + count], index.is_taught)
+            own = chunks.order[start : start + count]
+            pieces, points = cut_glyphs(pyramid, words[own], index.is_taught)
             costs = self.class_costs(points, index, classes) + 3 * self.softness * unwanted
-            read, cost = form_words(pieces, costs, index.alphabet, spans, is_short[start : start + count], self.forming)
-            texts += read
-            mean_costs.append(cost)
-        sense = 1 / (1 + np.exp(np.minimum((np.concatenate(mean_costs) - self.nonsense) / self.softness, 50)))
-        return Texts.of(words, texts, words.score * sense)
+            is_short = _short_for_their_lines(pieces, words.height[own], Segments(line[own]))
+            texts[own], mean_costs[own] = form_words(pieces, costs, index.alphabet, spans, is_short, self.forming)
+        sense = 1 / (1 + np.exp(np.minimum((mean_costs - self.nonsense) / self.softness, 50)))
+        return Texts.of(words, texts.tolist(), words.score * sense)
 
     def class_costs(self, points: Tensor, index: GlyphIndex, classes: np.ndarray) -> np.ndarray:
         """(Q, C): a soft minimum of the distances to each character's glyphs among the neighbours."""
@@ -80,3 +80,11 @@ class EmdReading:
             change = self.exact_weight * (exact - distances[doubtful, :count])
             corrections[doubtful, :count] = change - change.mean(1, keepdims=True)
         return corrections
+
+
+def _short_for_their_lines(pieces: Pieces, heights: np.ndarray, lines: Segments) -> np.ndarray:
+    """Whether a word's tallest glyph is well under a neighbour's usual one. A lone tall j or ( proves nothing."""
+    sizes, tallest = (pieces.box[:, 3] - pieces.box[:, 1]) * heights[pieces.word], np.zeros(len(heights))
+    np.maximum.at(tallest, pieces.word, sizes)
+    usual = np.bincount(pieces.word, sizes, len(heights)) / np.bincount(pieces.word, minlength=len(heights)).clip(1)
+    return tallest < 0.88 * lines.max(usual)[lines.index]

@@ -45,7 +45,7 @@ class LineReading:
     """A word keeps the word finder's end if its reading ends within this distance."""
     sure: float = 0.9
     """A word that is read less surely is read again, alone."""
-    evidence: tuple[float, float, float] = (0.6, 2.5, 0.7)
+    evidence: tuple[float, float, float] = (0.3, 2.5, 0.7)
     """What a reading adds to the logit of being text: a constant, and factors of its sureness and its log length."""
     illegible: float = 0.6
     """The share of its score that a word keeps if its reading is hopeless."""

@@ -15,6 +15,7 @@ TWINS = ("oO0", "lI1", ",'", *(letter + letter.upper() for letter in "cpsuvwxz")
 """Characters that a shape alone cannot tell apart."""
 _SHARED_BY_SCRIPTS = "AΑА BΒВв EΕЕ HΗНн KΚКкκ MΜМм NΝ TΤТт YΥ aа eе yу 3Зз OΟОоο IΙ PΡРрρ CСс XΧХх ZΖ vν ΓГг ΠПп ΦФ"
 _X_HEIGHT = 0.74
+_LEAST_WIDTH = 0.35  # a sliver fits some thin glyph, so it must not come cheap
 _MARK = 0  # the kind of punctuation, which leaves the context as it was
 
 
@@ -119,14 +120,14 @@ def _best_reading(
             placed = np.empty_like(costs)
             for piece in range(len(table)):
                 above, below = (baseline - top[piece]) / capital, (baseline - bottom[piece]) / capital
-                weight = covered[stop[piece]] - covered[first[piece]]
+                weight = max(covered[stop[piece]] - covered[first[piece]], _LEAST_WIDTH)
                 for letter in range(len(spans)):
                     miss = max(abs(above - spans[letter, 0]) - 0.06, 0) + max(abs(below - spans[letter, 1]) - 0.06, 0)
                     miss *= spans[letter, 0] != spans[letter, 1]
                     placed[piece, letter] = (costs[piece, letter] + height_weight * miss) * weight + fixed[piece]
             skips = (covered[stop] - covered[first]) * skip * (0.5 + np.minimum((bottom - top) / capital, 1))
             total, path = _viterbi(first, stop, placed, skips, kinds, changes)
-            total += 0.12 * (reach == 1) if is_short else 0.02 * (reach < 1)
+            total += 0.2 * (reach == 1) if is_short else 0.02 * (reach < 1)
             if total < best - 1e-9:
                 best, letters = total, path
     return best / covered[-1], letters

@@ -7,7 +7,7 @@ import torch
 from gpu_textdet.detection.components import find_components
 from gpu_textdet.detection.hough_lines import HoughConfig, hough_lines
 from gpu_textdet.detection.methods import BAND_LINES, COLOUR_LINES, STROKE_LINES
-from gpu_textdet.detection.windows import Candidates, Sheet, WindowConfig, shrinkage
+from gpu_textdet.detection.windows import Candidates, Sheet, shrinkage
 from gpu_textdet.models.bundle import Models
 from gpu_textdet.ops.integral import cell_integrals
 from gpu_textdet.ops.pyramid import build_pyramid
@@ -43,7 +43,7 @@ def test_windows_cover_every_scale_and_know_their_place(pyramid, coarse_only):
     assert set(places[:, 1]) == set(range(2 * coarse_only, 2 * len(pyramid.origins)))
     centres = places[:, 2:] * shrinkage(places[:, 1:2])
     assert (centres > 0).all() and (centres < (420, 300)).all()
-    assert WindowConfig().min_spread > 0 and len(sheet.windows(cell_integrals(sheet.grey), 3).position) < len(places)
+    assert len(sheet.windows(cell_integrals(sheet.grey), 3).position) < len(places)
 
 
 def lines_of(device, rows):

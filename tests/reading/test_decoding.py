@@ -44,6 +44,14 @@ def test_a_known_word_wins_only_over_an_unsure_reading():
     assert decode(["c", {"4": 0.98, "a": 0.02}, "r"], ["car"]).text.tolist() == ["c4r"]
 
 
+def test_a_doubtful_case_follows_the_word_and_a_sure_one_stays():
+    unsure = {"S": 0.7, "s": 0.3}
+    assert decode([unsure, "~", "a", "~", unsure, "~", "h", " ", "i", "~", "P", "~", "a", "~", "d"]).text.tolist() == [
+        "Sash",
+        "iPad",
+    ]
+
+
 def test_a_code_is_never_rewritten_as_a_word():
     assert decode(["B", {"4": 0.6, "A": 0.4}, "D"], ["BAD"]).text.tolist() == ["B4D"]
 
