@@ -80,6 +80,7 @@ def _with_settled_case(classes: np.ndarray, odds: np.ndarray, emitted: np.ndarra
     """A letter whose case is in doubt takes that of the rest of its word, except that a first may stay a capital."""
     best, second = classes[emitted, 0], classes[emitted, 1]
     in_doubt = (_FOLDED[best] == _FOLDED[second]) & (odds[emitted, 1] > 0.02)
+    in_doubt &= ~words.max(_IS_DIGIT[best])[words.index]  # a code may mix its cases
     is_first = emitted <= emitted[words.first][words.index] + 1  # a letter may last two frames
     vote = _CASE[best] * (odds[emitted, 0] - in_doubt * odds[emitted, 1]) * ~is_first
     others = np.sign(words.sum(vote)[words.index] - vote)
