@@ -33,7 +33,8 @@ from gpu_textdet.reading.spelling import Lexicon, restrict
 from gpu_textdet.results import Page
 
 Choice = TypeVar("Choice")
-_GPU_BATCH_SIZE = 32
+_GPU_BATCH = 32, BATCH_PIXELS
+_CPU_BATCH = 8, 300_000  # only thumbnails share a batch: alone, their time would go to Python
 
 
 class Detections(NamedTuple):
@@ -54,7 +55,7 @@ class TextDetector:
     Args:
         method: a name in `METHODS`, or a method with settings of your own.
         device: "auto", "cpu", "cuda" or "cuda:N".
-        batch_size: photos worked on at once. By default 32 on a GPU, and one a core on a CPU.
+        batch_size: photos worked on at once. By default 32 on a GPU, and on a CPU one a core, or 8 thumbnails.
         weights: a folder that `gpu-textdet train` wrote, or `Models`. By default the shipped weights.
         min_text_height: the smallest text to look for, in pixels. By default 8, or a 96th of the
             short side if that is more, with a closer look wherever text of about that height shows.
@@ -82,7 +83,8 @@ class TextDetector:
         check_min_text_height(min_text_height)
         self.method = _named(method, METHODS, "method")
         self.device = choose_device(device)
-        self.batch_size = batch_size or (_GPU_BATCH_SIZE if self.device.type == "cuda" else 1)
+        usual = _GPU_BATCH if self.device.type == "cuda" else _CPU_BATCH
+        self.batch_size, self._batch_pixels = (batch_size, BATCH_PIXELS) if batch_size else usual
         self.models = (weights if isinstance(weights, Models) else Models.load(weights)).to(self.device)
         self.min_text_height = min_text_height
         self.min_score = min_score
@@ -106,7 +108,7 @@ class TextDetector:
 
     def stream(self, sources: "Source | Iterable[Source]") -> Iterator[Page]:
         """The same pages, lazily and in order, with only a few batches in memory."""
-        return stream_pages(sources, self._load, self._pages, self.device, self.batch_size)
+        return stream_pages(sources, self._load, self._pages, self.device, self.batch_size, self._batch_pixels)
 
     def detect_batch(self, images: Tensor) -> Detections:
         """Find the words in a (B, 3, H, W) uint8 RGB tensor that is already on the detector's device."""
@@ -175,7 +177,7 @@ class TextDetector:
     def _look_closer(self, words: Boxes, regions: Regions, sizes: np.ndarray, sources: Any) -> Boxes:
         crops = dict(cut_regions(regions, sizes, sources))
         parts = [words[:0]]
-        for batch in in_groups(crops, BATCH_PIXELS if self.batch_size > 1 else 0):
+        for batch in in_groups(crops, self._batch_pixels if self.batch_size > 1 else 0):
             closer = self._search(*pack([crops[region] for region in batch], self.device))
             parts.append(replace(closer, image=np.array(batch)[closer.image]))
         return merge_closer(words, type(words).concatenate(parts), regions, sizes)

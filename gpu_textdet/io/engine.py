@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from gpu_textdet.io.batches import BatchLimits, Photo, form_batches
+from gpu_textdet.io.batches import BATCH_PIXELS, BatchLimits, Photo, form_batches
 from gpu_textdet.io.decode import Source
 from gpu_textdet.io.files import downloading_ahead
 from gpu_textdet.io.lanes import GPU_LANES
@@ -23,12 +23,13 @@ def stream_pages(
     compute: Callable[[list[Photo]], list[Page]],
     device: torch.device,
     batch_size: int,
+    batch_pixels: int = BATCH_PIXELS,
 ) -> Iterator[Page]:
     """`compute` takes only photos that have pixels, and gives a page for each.
 
     A photo on which it fails gets an error page. If it fails on a test picture too, `ComputeError` is raised.
     """
-    limits = BatchLimits(batch_size)
+    limits = BatchLimits(batch_size, batch_pixels)
     steps = Recovery(load, compute, device, limits)
     with worker_pool() as (loaders, cores):
         computers, under_way = loaders, 2 * cores
