@@ -124,7 +124,7 @@ def describe_tiles(pyramid: Pyramid, config: ComponentConfig) -> Iterator[Descri
     height, width = pyramid.pixels.shape[2:]
     halo = MARGIN + LONGEST_RAY + 2
     core_width = min(width, max(int(config.tile_pixels**0.5), config.tile_pixels // height))
-    core_height = max(1, config.tile_pixels // core_width)
+    core_height = min(height, max(1, config.tile_pixels // core_width))
     for y, x in product(range(0, height, core_height), range(0, width, core_width)):
         rows = slice(max(y - halo, 0), y + core_height + config.max_height + halo)
         columns = slice(max(x - halo, 0), x + core_width + config.max_width + halo)
@@ -160,7 +160,10 @@ def _describe_tile(
     parts = [measures.colour, measures.contrast[:, None], measures.stroke[:, None]]
     table = torch.cat([torch.stack(whole, 1).float(), *parts], 1)
     owned = (left >= core[0]) & (top >= core[1]) & (left < core[2]) & (top < core[3])
-    kept = (owned & (measures.sharpness >= config.min_sharpness)).nonzero()[:, 0]  # a host sync
+    if config.min_sharpness or core != (0, 0, pyramid.pixels.shape[3], pyramid.pixels.shape[2]):
+        kept = (owned & (measures.sharpness >= config.min_sharpness)).nonzero()[:, 0]  # a host sync
+    else:
+        kept = torch.arange(len(table), device=table.device)
 
     def histograms(rows: Tensor) -> Tensor:
         parts = kept[rows].split(chunk_size(rows, 256, 1 << 15))
