@@ -23,13 +23,13 @@ class Boxes(Rows):
     score: np.ndarray
 
     @classmethod
-    def from_quads(cls, quads: np.ndarray, image: int = 0) -> "Boxes":
+    def from_quads(cls, quads: np.ndarray) -> "Boxes":
         """The rectangles nearest to (N, 4, 2) quads that run clockwise from the text's top left."""
         along = (quads[:, 1] - quads[:, 0] + quads[:, 2] - quads[:, 3]) / 2
         angle = np.arctan2(along[:, 1], along[:, 0])
         down = (quads[:, 3] - quads[:, 0] + quads[:, 2] - quads[:, 1]) / 2
         size = np.abs(np.stack([turn(along, -angle)[:, 0], turn(down, -angle)[:, 1]], 1))
-        return Boxes(np.full(len(quads), image), quads.mean(1), size, angle, np.ones(len(quads)))
+        return Boxes(np.zeros(len(quads), np.int64), quads.mean(1), size, angle, np.ones(len(quads)))
 
     @property
     def length(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from gpu_textdet.ops.kernels import kernel
 
 @dataclass(frozen=True)
 class GroupingConfig:
-    """When two components are alike enough to share an edge. The paper gives no values; these are measured."""
+    """When two components are alike enough to share an edge. The paper gives no values; these are untuned."""
 
     height_ratio: float = 2.1
     stroke_ratio: float = 2.2

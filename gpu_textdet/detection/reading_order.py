@@ -1,6 +1,7 @@
 """The order in which a person would read the lines."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -23,8 +24,7 @@ def reading_order(lines: Boxes) -> np.ndarray:
     centre = turn(lines.centre, -tilt)
     block = np.zeros(len(lines), np.int64)
     is_long = (lines.length >= _PROSE_LENGTH * lines.height).astype(np.int64)
-    for view in np.flatnonzero(views.sum(is_long) >= 2 * _PROSE_LINES):
-        own = views.order[views.starts[view] :][: views.count[view]]
+    for own in compress(views.rows(), views.sum(is_long) >= 2 * _PROSE_LINES):
         for number, rows in enumerate(_blocks(own, centre, lines.size)):
             block[rows] = number
 
@@ -41,7 +41,7 @@ def _blocks(rows: np.ndarray, centre: np.ndarray, size: np.ndarray) -> Iterator[
     bands = _clear_of_each_other(low[:, 1], high[:, 1])
     section: list[np.ndarray] = []
     taken = np.zeros((0, 2))  # the section's spans across the page
-    for band in np.split(bands.order, bands.starts[1:]):
+    for band in bands.rows():
         own = np.stack([low[band, 0], high[band, 0]], 1)
         joined = _merged(np.vstack([taken, own]))
         if section and (len(joined) < max(len(taken), 2) or len(taken) == 1):
@@ -57,7 +57,7 @@ def _columns(rows: np.ndarray, centre: np.ndarray, size: np.ndarray) -> list[np.
     columns = _clear_of_each_other(centre[rows, 0] - length / 2, centre[rows, 0] + length / 2)
     long_lines = columns.sum((length >= _PROSE_LENGTH * height).astype(np.int64))
     is_prose = (long_lines >= _PROSE_LINES) & (2 * long_lines > columns.count)
-    return np.split(rows[columns.order], columns.starts[1:]) if is_prose.sum() > 1 else [rows]
+    return [rows[own] for own in columns.rows()] if is_prose.sum() > 1 else [rows]
 
 
 def _clear_of_each_other(low: np.ndarray, high: np.ndarray) -> Segments:

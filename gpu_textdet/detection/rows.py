@@ -37,6 +37,10 @@ class Segments:
         self.index[self.order] = opens.cumsum() - 1
         self.count = np.diff(self.starts, append=len(keys))
 
+    def rows(self) -> list[np.ndarray]:
+        """The rows of each segment."""
+        return [self.order[start : start + count] for start, count in zip(self.starts, self.count, strict=True)]
+
     def sum(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values[self.order], self.starts)
 

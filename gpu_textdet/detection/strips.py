@@ -88,7 +88,7 @@ def strips_in_chunks(
     """A strip network's inputs for the lines, a bounded chunk at a time, and the line of each column or -1."""
     widths = strip_widths(lines, line_rows)
     chunks = Segments((widths + GAP).cumsum() // chunk_size(pyramid.pixels, *_CHUNK_COLUMNS))
-    for start, count in zip(chunks.starts, chunks.count, strict=True):
-        layout = Layout.of(widths[start : start + count], pyramid.pixels.is_cuda)
-        strips = cut_strips(pyramid, lines[start : start + count], layout, line_rows)
-        yield standardise(strips, layout), np.where(layout.owner < 0, -1, layout.owner + start)
+    for own in chunks.rows():
+        layout = Layout.of(widths[own], pyramid.pixels.is_cuda)
+        strips = cut_strips(pyramid, lines[own], layout, line_rows)
+        yield standardise(strips, layout), np.where(layout.owner < 0, -1, own[layout.owner])

@@ -14,6 +14,7 @@ from gpu_textdet.export.escapes import printable, spreadsheet_cell
 from gpu_textdet.export.names import numbered_name, shown_path
 from gpu_textdet.export.pictures import reopen, save_each
 from gpu_textdet.export.settings import Settings
+from gpu_textdet.io.patches import cut_patch
 from gpu_textdet.io.unreadable import UnreadablePicture
 from gpu_textdet.results import Page, Point, Quad, bounding_box
 
@@ -51,7 +52,7 @@ def straighten(pixels: np.ndarray, quad: Quad, margin: float) -> Image.Image:
     pad = round(margin * height)
     left, top, right, bottom = bounding_box(quad)
     if all(map(_is_near, quad, ((left, top), (right, top), (right, bottom), (left, bottom)))):
-        return _patch(pixels, left - pad, top - pad, right + pad, bottom + pad)  # sharper and faster than a warp
+        return cut_patch(pixels, left - pad, top - pad, right + pad, bottom + pad)  # sharper and faster than a warp
 
     def point(across: float, down: float) -> tuple[float, float]:
         upper, lower = top_left + across * (top_right - top_left), bottom_left + across * (bottom_right - bottom_left)
@@ -61,22 +62,13 @@ def straighten(pixels: np.ndarray, quad: Quad, margin: float) -> Image.Image:
     dx, dy = pad / width, pad / height
     corners = np.array([point(-dx, -dy), point(-dx, 1 + dy), point(1 + dx, 1 + dy), point(1 + dx, -dy)])
     origin, end = np.floor(corners.min(0)) - _BICUBIC_REACH, np.ceil(corners.max(0)) + _BICUBIC_REACH
-    patch = _patch(pixels, *map(int, (*origin, *end)))
+    patch = cut_patch(pixels, *map(int, (*origin, *end)))
     size = round(width) + 2 * pad, round(height) + 2 * pad
     return patch.transform(size, Image.Transform.QUAD, (corners - origin).ravel().tolist(), Image.Resampling.BICUBIC)
 
 
 def _is_near(corner: Point, other: Point) -> bool:
     return abs(corner[0] - other[0]) < 1 and abs(corner[1] - other[1]) < 1
-
-
-def _patch(pixels: np.ndarray, left: int, top: int, right: int, bottom: int) -> Image.Image:
-    """Past the picture's edge its last pixels repeat: a black bar would look like a letter."""
-    height, width = pixels.shape[:2]
-    if min(left, top, width - right, height - bottom) >= 0:
-        return Image.fromarray(pixels[top:bottom, left:right])
-    rows, columns = np.arange(top, bottom).clip(0, height - 1), np.arange(left, right).clip(0, width - 1)
-    return Image.fromarray(pixels[np.ix_(rows, columns)])
 
 
 def _check_words_are_near(page: Page) -> None:

@@ -42,8 +42,7 @@ class EmdReading:
         lengths = np.bincount(line, words.length / words.height + 1)
         chunks = Segments((lengths.cumsum() // chunk_size(pyramid.pixels, *_CHUNK_HEIGHTS))[line])
         texts, mean_costs = np.full(len(words), "", object), np.zeros(len(words))
-        for start, count in zip(chunks.starts, chunks.count, strict=True):
-            own = chunks.order[start : start + count]
+        for own in chunks.rows():
             pieces, points = cut_glyphs(pyramid, words[own], index.is_taught)
             costs = self.class_costs(points, index, classes) + 3 * self.softness * unwanted
             is_short = _short_for_their_lines(pieces, words.height[own], Segments(line[own]))

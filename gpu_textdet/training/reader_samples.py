@@ -8,6 +8,7 @@ from PIL import Image
 
 from gpu_textdet.detection.boxes import Boxes, turn
 from gpu_textdet.evaluation.crops import Crop
+from gpu_textdet.io.patches import cut_patch
 from gpu_textdet.models.line_reader import ALPHABET, TEXT_ROWS
 from gpu_textdet.models.strip_network import ROWS, STRIDE
 from gpu_textdet.training.examples import Example
@@ -94,7 +95,8 @@ def render(specimen: Specimen, random: np.random.Generator) -> ReaderSample:
     width = int(np.clip(columns, 2 * STRIDE, _WIDEST) // STRIDE) * STRIDE
 
     shrink = max(1, int(height / TEXT_ROWS * random.uniform(0.8, 1.5)))
-    patch, corner = _patch(specimen.picture, quad)
+    corner, end = np.floor(quad.min(0)).astype(int) - 1, np.ceil(quad.max(0)).astype(int) + 1
+    patch = cut_patch(specimen.picture, *corner, *end)
     strip = patch.reduce(shrink).transform(
         (width, ROWS),
         Image.Transform.QUAD,
@@ -102,15 +104,6 @@ def render(specimen: Specimen, random: np.random.Generator) -> ReaderSample:
         Image.Resampling.BILINEAR,
     )
     return ReaderSample(np.asarray(strip.convert("YCbCr")).transpose(2, 0, 1), specimen.text, specimen.exact)
-
-
-def _patch(picture: np.ndarray, quad: np.ndarray) -> tuple[Image.Image, np.ndarray]:
-    """The picture around a quad, with its edges repeated as the detector repeats them, and its corner."""
-    low, high = np.floor(quad.min(0)).astype(int) - 1, np.ceil(quad.max(0)).astype(int) + 1
-    rows = picture.take(np.arange(low[1], high[1]), 0, mode="clip")
-    if low[0] >= 0 and high[0] <= picture.shape[1]:
-        return Image.fromarray(rows[:, low[0] : high[0]]), low
-    return Image.fromarray(rows.take(np.arange(low[0], high[0]), 1, mode="clip")), low
 
 
 def _cut_cleanly(low: np.ndarray, high: np.ndarray, left: float, right: float) -> tuple[float, float, np.ndarray]:
